@@ -4,7 +4,6 @@
 #include <cctype>
 #include <utility>
 
-#include "cleave/error.hpp"
 #include "local/local_volume.h"
 #include "store/stores.h"
 
@@ -15,14 +14,18 @@ Context::Context(Settings settings) : settings_(std::move(settings)), local_(ope
 Context::~Context() = default;
 
 void Context::check_cancelled() const {
-  if (settings_.cancelled && settings_.cancelled()) throw Error(Code::cancelled, "", "cancelled");
+  if (settings_.cancelled && settings_.cancelled()) throw cancellation();
 }
 
 Volume& Context::volume(std::string_view path) {
   if (!is_url(path)) return *local_;
-  std::call_once(stores_opened_, [this] { stores_ = open_stores(*this); });
+  // Not call_once: throwing through pthread_once fails under ThreadSanitizer and with a static libgcc.
+  const std::lock_guard lock(opening_stores_);
+  if (!stores_) stores_ = open_stores(*this);
   return *stores_;
 }
+
+Error cancellation(std::string path) { return {Code::cancelled, std::move(path), "cancelled"}; }
 
 bool is_url(std::string_view path) {
   const auto scheme_end =

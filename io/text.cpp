@@ -1,5 +1,9 @@
 #include "io/text.h"
 
+#include <fmt/core.h>
+
+#include <charconv>
+
 namespace cleave::io {
 
 size_t utf8_character_size(std::string_view text) {
@@ -16,6 +20,50 @@ size_t utf8_character_size(std::string_view text) {
     if ((byte(at) & 0xC0) != 0x80) return 0;
   }
   return size;
+}
+
+std::string percent_encode(std::string_view text, bool (*is_reserved)(unsigned char)) {
+  std::string encoded;
+  while (!text.empty()) {
+    const auto first = static_cast<unsigned char>(text[0]);
+    const size_t size = utf8_character_size(text);
+    const bool is_plain = size != 0 && first != '%' && (is_reserved == nullptr || !is_reserved(first));
+    if (is_plain) {
+      encoded += text.substr(0, size);
+    } else {
+      encoded += fmt::format("%{:02X}", first);
+    }
+    text.remove_prefix(is_plain ? size : 1);
+  }
+  return encoded;
+}
+
+std::string percent_decode(std::string_view text) {
+  std::string decoded;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char* digits = text.data() + at + 1;
+    unsigned char byte = 0;
+    const bool escape = text[at] == '%' && at + 2 < text.size() &&
+                        std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
+    decoded += escape ? static_cast<char>(byte) : text[at];
+    if (escape) at += 2;
+  }
+  return decoded;
+}
+
+std::vector<std::string_view> split_at(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  for (size_t start = 0; start <= text.size(); start += pieces.back().size() + 1) {
+    pieces.push_back(text.substr(start, text.find(separator, start) - start));
+  }
+  return pieces;
+}
+
+std::optional<uint64_t> parse_number(std::string_view text) {
+  uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return number;
 }
 
 std::string join_path(std::string_view folder, std::string_view name) {

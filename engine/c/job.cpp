@@ -3,6 +3,7 @@
 #include <new>
 
 #include "c/handles.h"
+#include "io/context.h"
 
 namespace {
 
@@ -67,7 +68,7 @@ void clear(Handle** handle) {
 void obey(cleave_job& job, int answer) {
   if (answer == 0) return;
   job.stopped = true;
-  throw Error(Code::cancelled, "", "cancelled");
+  throw cleave::io::cancellation();
 }
 
 // The handle is made first, so that a job which has published its output cannot fail for want of one.

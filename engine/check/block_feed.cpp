@@ -46,7 +46,7 @@ void BlockFeed::hand_over(Block& block) {
   constexpr size_t most_waiting = 4;
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return unwanted_ || blocks_.size() < most_waiting; });
-  if (unwanted_) throw Error(Code::cancelled, "", "cancelled");
+  if (unwanted_) throw io::cancellation();
   blocks_.push_back(std::move(block));
   changed_.notify_all();
 }

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
@@ -23,15 +22,8 @@ constexpr std::array<std::string_view, 3> step_names = {"publish", "undo", "then
 
 // JSON holds only UTF-8, so other bytes become %XX, and with them all that JSON would have to escape.
 std::string quote(std::string_view bytes) {
-  std::string text = "\"";
-  while (!bytes.empty()) {
-    const auto first = static_cast<unsigned char>(bytes.front());
-    const size_t size = io::utf8_character_size(bytes);
-    const bool is_plain = size != 0 && first >= ' ' && first != '%' && first != '"' && first != '\\';
-    text += is_plain ? std::string(bytes.substr(0, size)) : fmt::format("%{:02X}", first);
-    bytes.remove_prefix(is_plain ? size : 1);
-  }
-  return text + '"';
+  const auto needs_escape = [](unsigned char c) { return c < ' ' || c == '"' || c == '\\'; };
+  return '"' + io::percent_encode(bytes, needs_escape) + '"';
 }
 
 std::string item_text(const io::Entry& file) {
@@ -67,16 +59,9 @@ void expect(bool holds) {
 
 std::string read_bytes(const Json& value) {
   const auto& text = value.get_ref<const std::string&>();
-  std::string bytes;
-  for (size_t at = 0; at < text.size(); ++at) {
-    auto byte = static_cast<unsigned char>(text[at]);
-    if (byte == '%') {
-      const char* digits = text.data() + at + 1;
-      expect(at + 2 < text.size() && std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2);
-      at += 2;
-    }
-    bytes += static_cast<char>(byte);
-  }
+  std::string bytes = io::percent_decode(text);
+  const auto escapes = static_cast<size_t>(std::ranges::count(text, '%'));
+  expect(bytes.size() + 2 * escapes == text.size());
   return bytes;
 }
 

@@ -55,7 +55,7 @@ class RangeFinder {
       // The loop gives the last record a line end, if it has none.
       open_.end = std::min(open_.end + taken.size_bytes(), size_bytes_);
       open_.records += taken.count;
-      total_ = {total_.rows + taken.count, total_.bytes + taken.size_bytes()};
+      total_ += amount_of(taken);
       if (cut) ranges_.push_back(std::exchange(open_, {open_.end, open_.end}));
       rest.drop(taken);
     }

@@ -113,7 +113,7 @@ void add_input(Run& run, Argument& argument, const Expansion& expansion, std::ve
 
 // One name a line; or, as `find -print0` writes them, with a NUL after each.
 void add_names(std::string_view list, std::vector<std::string>& names) {
-  if (list.starts_with("\xEF\xBB\xBF")) list.remove_prefix(3);
+  if (list.starts_with(io::utf8_bom)) list.remove_prefix(io::utf8_bom.size());
   const char separator = list.find('\0') != std::string_view::npos ? '\0' : '\n';
   for (std::string_view name : split_at(list, separator)) {
     if (separator == '\n' && name.ends_with('\r')) name.remove_suffix(1);

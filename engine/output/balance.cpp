@@ -35,16 +35,13 @@ std::vector<Share> share_out(std::span<const io::Entry> inputs, uint64_t parts) 
 
 Amount total_of(std::span<const WrittenPart> parts) {
   Amount total;
-  for (const WrittenPart& part : parts)
-    total = {total.rows + part.amount.rows, total.bytes + part.amount.bytes};
+  for (const WrittenPart& part : parts) total += part.amount;
   return total;
 }
 
 Amount measure_table(Run& run, const Table& table) {
   Amount total;
-  const auto add = [&](Block& block) {
-    total = {total.rows + block.batch.records.count, total.bytes + block.batch.records.size_bytes()};
-  };
+  const auto add = [&](Block& block) { total += amount_of(block.batch.records); };
   const Task task = whole_table(table);
   run_loop(run, std::span(&task, 1), [&](size_t) { return Consumer{{{Step::in_order, add}}}; });
   return total;

@@ -24,8 +24,7 @@ struct LikelyTooManyParts {};
 PartForm make_form(const Cutting& cutting, io::Encoder* encoder) {
   const Table& table = *cutting.table;
   PartForm form{.encoder = encoder, .checksums = cutting.checksums, .many_open = !table.key_names().empty()};
-  form.opening = form.prefix =
-      std::string(table.has_bom() && cutting.keeps_bom ? utf8_bom : "") + table.header();
+  form.opening = form.prefix = cutting.keeps_bom ? table.bom_and_header() : table.header();
   if (encoder != nullptr) {
     if (!form.prefix.empty()) form.encoded_prefix = encoder->encode(form.prefix);
     const std::unique_ptr<io::Envelope> envelope = encoder->envelope();

@@ -73,7 +73,7 @@ void Cutter::cut_batch(const Batch& batch, size_t lane, Chunks& chunks) {
     chunk.is_empty_part = part.bytes == 0 && chunk.records.empty();
     chunk.file = batch.file;
     chunk.file_offset = batch.input_offset.value_or(0) + (rest.begin - batch.records.begin);
-    part = cut ? Amount{} : Amount{part.rows + chunk.records.count, part.bytes + chunk.records.size_bytes()};
+    part = cut ? Amount{} : part + amount_of(chunk.records);
     rest.drop(chunk.records);
   }
 }

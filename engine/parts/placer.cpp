@@ -147,8 +147,7 @@ void Placer::add(Lane& lane, Chunk& chunk, const Records& records, std::vector<W
   }
   lane.count(part, placed.opening);
   lane.count(part, placed.body.bytes);
-  part.amount.rows += records.count;
-  part.amount.bytes += records.size_bytes();
+  part.amount += amount_of(records);
   if (!records.empty()) part.last_record_bytes = records.end - records.boundary_up_to(records.end - 1);
   lane.sink->expect_write();
   writes.push_back(std::move(placed));

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
-#include <charconv>
 #include <nlohmann/json.hpp>
 
 #include "io/text.h"
@@ -143,30 +142,6 @@ constexpr const char* document_name<SliceSummary> = "summary";
 template <>
 constexpr const char* document_name<TaskReceipt> = "receipt";
 
-// JSON holds only UTF-8, so any other byte is spelled %XX, as is % itself.
-std::string escaped(std::string_view bytes) {
-  std::string text;
-  while (!bytes.empty()) {
-    const size_t size = bytes[0] == '%' ? 0 : io::utf8_character_size(bytes);
-    text += size == 0 ? fmt::format("%{:02X}", static_cast<unsigned char>(bytes[0])) : bytes.substr(0, size);
-    bytes.remove_prefix(std::max<size_t>(size, 1));
-  }
-  return text;
-}
-
-std::string unescaped(std::string_view text) {
-  std::string bytes;
-  for (size_t at = 0; at < text.size(); ++at) {
-    auto byte = static_cast<unsigned char>(text[at]);
-    if (byte == '%' && at + 2 < text.size()) {
-      std::from_chars(text.data() + at + 1, text.data() + at + 3, byte, 16);
-      at += 2;
-    }
-    bytes += static_cast<char>(byte);
-  }
-  return bytes;
-}
-
 template <class T>
 concept Optional = requires(T value) {
   value.has_value();
@@ -176,12 +151,13 @@ concept List = requires(T value) {
   value.emplace_back();
 };
 
+// JSON holds only UTF-8, so text is percent-encoded.
 template <class T>
 Json written(T& value) {
   if constexpr (std::is_same_v<T, char>) {
-    return escaped({&value, 1});
+    return io::percent_encode({&value, 1});
   } else if constexpr (std::is_same_v<T, std::string>) {
-    return escaped(value);
+    return io::percent_encode(value);
   } else if constexpr (std::is_scalar_v<T>) {
     return value;
   } else if constexpr (Optional<T>) {
@@ -200,9 +176,9 @@ Json written(T& value) {
 template <class T>
 void read(const Json& json, T& value) {
   if constexpr (std::is_same_v<T, char>) {
-    value = unescaped(json.get_ref<const std::string&>())[0];
+    value = io::percent_decode(json.get_ref<const std::string&>())[0];
   } else if constexpr (std::is_same_v<T, std::string>) {
-    value = unescaped(json.get_ref<const std::string&>());
+    value = io::percent_decode(json.get_ref<const std::string&>());
   } else if constexpr (std::is_scalar_v<T>) {
     json.get_to(value);
   } else if constexpr (Optional<T>) {

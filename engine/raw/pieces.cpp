@@ -59,7 +59,7 @@ Harness harness_for(const PieceJob& job) {
 
 PartForm form_of(const Table& table, const PieceJob& job) {
   PartForm form{.many_open = job.round_robin != 0, .at_once = table.inputs().has_pipe()};
-  form.opening = form.prefix = std::string(table.has_bom() ? utf8_bom : "") + table.header();
+  form.opening = form.prefix = table.bom_and_header();
   return form;
 }
 

@@ -2,7 +2,7 @@
 
 #include "cleave/error.hpp"
 #include "inputs/file_name.h"
-#include "sniff/opening.h"
+#include "io/text.h"
 #include "table/cells.h"
 
 namespace cleave::engine {
@@ -15,7 +15,7 @@ bool is_named_json_lines(const std::string& path) {
 Format::Kind sniff_kind(Cursor& cursor, const std::string& path) {
   if (is_named_json_lines(path)) return Format::Kind::jsonl;
   std::string_view start = cursor.peek(4096).bytes;
-  if (start.starts_with(utf8_bom)) start.remove_prefix(utf8_bom.size());
+  if (start.starts_with(io::utf8_bom)) start.remove_prefix(io::utf8_bom.size());
   const size_t line_end = start.find_first_of("\r\n");
   const std::string_view line = trimmed(start.substr(0, line_end));
   if (line == "{" || line == "[" || line.starts_with("[{\"")) {

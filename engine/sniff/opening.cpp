@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "io/buffer.h"
+#include "io/text.h"
 #include "simd/bits.h"
 #include "sniff/binary.h"
 #include "sniff/delimiter.h"
@@ -42,8 +43,8 @@ class OpeningReader {
 
   // Nothing, if it takes more of the input to tell.
   std::optional<Opening> read() {
-    opening_.bom = text_.starts_with(utf8_bom);
-    if (opening_.bom) at_ = utf8_bom.size();
+    opening_.bom = text_.starts_with(io::utf8_bom);
+    if (opening_.bom) at_ = io::utf8_bom.size();
     skip_lines();
     const Sample sample = sample_records();
     if (!is_enough(sample.rows)) return std::nullopt;
@@ -54,8 +55,8 @@ class OpeningReader {
     if (!sample.rows.empty()) opening_.crlf = ends_in_crlf(sample.rows.front());
     if (!std::ranges::all_of(sample.rows, &Row::is_blank)) read_header(sample.rows);
     // The BOM or the header may be all that there is, with a line end that only we have added.
-    const bool bom_alone = opening_.bom && head_.bytes.size() == utf8_bom.size();
-    opening_.preamble.size_bytes = bom_alone ? utf8_bom.size() : std::min(at_, head_.bytes.size());
+    const bool bom_alone = opening_.bom && head_.bytes.size() == io::utf8_bom.size();
+    opening_.preamble.size_bytes = bom_alone ? io::utf8_bom.size() : std::min(at_, head_.bytes.size());
     return opening_;
   }
 

@@ -11,8 +11,6 @@
 
 namespace cleave::engine {
 
-inline constexpr std::string_view utf8_bom = "\xEF\xBB\xBF";
-
 // All that comes before an input's first row.
 struct Preamble {
   uint64_t size_bytes = 0;

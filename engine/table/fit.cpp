@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "io/text.h"
 #include "sniff/binary.h"
 #include "sniff/delimiter.h"
 #include "sniff/json.h"
@@ -80,7 +81,7 @@ void Table::require_same_kind(Cursor& cursor, size_t input) const {
 bool Table::starts_like_a_row(Cursor& cursor) const {
   const std::string_view start = cursor.peek(1024).bytes;
   const bool may_hide_delimiter = format_.kind == Format::Kind::csv && first_.width == 1;
-  if (format_.skip_lines || may_hide_delimiter || start.starts_with(utf8_bom)) return false;
+  if (format_.skip_lines || may_hide_delimiter || start.starts_with(io::utf8_bom)) return false;
   const Sample sample =
       take_sample(run_.scan(), bare_layout_->dialect, start.substr(0, start.find('\n') + 1), 1);
   if (sample.rows.empty() || sample.rows[0].cells.size() != first_.width) return false;

@@ -4,8 +4,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
+#include "io/text.h"
 #include "sniff/delimiter.h"
 #include "sniff/json.h"
 #include "table/cells.h"
@@ -15,13 +15,6 @@
 namespace cleave::engine {
 namespace {
 
-std::optional<size_t> as_position(const std::string& text) {
-  size_t position = 0;
-  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), position);
-  return parsed.ec == std::errc() && parsed.ptr == text.data() + text.size() ? std::optional(position)
-                                                                             : std::nullopt;
-}
-
 Format resolve_format(const Job& job, const Inputs& inputs) {
   Format format = job.format;
   if (!format.kind) {
@@ -29,9 +22,16 @@ Format resolve_format(const Job& job, const Inputs& inputs) {
   }
   // Each of these says that the first record is a header, whatever it looks like.
   const bool names_a_column =
-      !std::ranges::all_of(job.by, [](const auto& key) { return as_position(key).has_value(); });
+      !std::ranges::all_of(job.by, [](const auto& key) { return io::parse_number(key).has_value(); });
   if (!format.header && (job.union_columns || job.drop_header || names_a_column)) format.header = true;
   return format;
+}
+
+void require_columns_if_needed(const Job& job, Format::Kind kind) {
+  if (kind != Format::Kind::csv && (job.union_columns || !job.by.empty() || !job.source_column.empty())) {
+    throw Error(Code::usage, "", "lines and JSON Lines have no columns for --union, --by or --source-column",
+                "if this is CSV, pass --format csv");
+  }
 }
 
 }  // namespace
@@ -40,6 +40,8 @@ Table::Table(Run& run, Inputs inputs)
     : run_(run), inputs_(std::move(inputs)), format_(resolve_format(run.job(), inputs_)) {
   read_openings();
   crlf_ = format_.line_end ? format_.line_end == Format::LineEnd::crlf : first_.crlf;
+  require_columns_if_needed(run.job(), kind());
+  choose_keys();
   choose_columns();
   Opening bare = first_;
   bare.preamble = {};
@@ -112,20 +114,15 @@ size_t Table::find_key(const std::string& name) const {
   const size_t named = match_columns({std::string(trimmed(name))}, names_).front();
   if (named != no_column) return named;
   const size_t width = std::max(names_.size(), first_.width);
-  const size_t position = as_position(name).value_or(0);
+  const size_t position = io::parse_number(name).value_or(0);
   if (position >= 1 && position <= width) return position - 1;
   throw Error(Code::mismatch, path(first_input_), fmt::format("has no column '{}' to split by", name),
               has_header() ? "its columns are " + list_names(names_)
                            : fmt::format("give a position from 1 to {}", width));
 }
 
-void Table::choose_columns() {
+void Table::choose_keys() {
   const Job& job = run_.job();
-  if (format_.kind != Format::Kind::csv &&
-      (job.union_columns || !job.by.empty() || !job.source_column.empty())) {
-    throw Error(Code::usage, "", "lines and JSON Lines have no columns for --union, --by or --source-column",
-                "if this is CSV, pass --format csv");
-  }
   if (!job.by.empty() && first_.has_row_names) {
     throw Error(Code::bad_data, path(first_input_),
                 "every row has one cell more than the header, so its columns are in doubt",
@@ -138,17 +135,23 @@ void Table::choose_columns() {
     key_names_.push_back(has_header() && !names_[key].empty() ? names_[key]
                                                               : fmt::format("column{}", key + 1));
   }
+}
+
+void Table::choose_columns() {
   for (size_t column = 0; column < std::max(names_.size(), first_.width); ++column) {
-    if (!job.drop_key || std::ranges::count(keys_, column) == 0) written_.push_back(column);
+    if (!run_.job().drop_key || std::ranges::count(keys_, column) == 0) written_.push_back(column);
   }
   if (width() == 0) throw Error(Code::usage, "--drop-key", "would leave no column");
   const bool gains_delimiter = !dialect_.delimiter && width() > 1;
   if (gains_delimiter) dialect_.delimiter = ',';
-  if (!has_header()) return;
+  if (has_header()) compose_header(gains_delimiter);
+}
 
+void Table::compose_header(bool recasts_cells) {
+  const Job& job = run_.job();
   std::vector<std::string> cells;
   for (const size_t column : written_) {
-    cells.push_back(gains_delimiter ? recast_cell(header_cells_[column], dialect_) : header_cells_[column]);
+    cells.push_back(recasts_cells ? recast_cell(header_cells_[column], dialect_) : header_cells_[column]);
     columns_.push_back(names_[column]);
   }
   if (!job.source_column.empty()) {
@@ -163,6 +166,8 @@ void Table::choose_columns() {
   for (const std::string& cell : cells) header_ += cell + dialect_.delimiter.value_or(',');
   header_.replace(header_.size() - 1, 1, line_end());
 }
+
+std::string Table::bom_and_header() const { return std::string(has_bom() ? io::utf8_bom : "") + header_; }
 
 void Table::describe(Report& report) const {
   report.inputs += inputs_.entries.size();

@@ -57,6 +57,7 @@ class Table {
   bool has_bom() const { return first_.bom; }
   bool has_header() const { return !names_.empty(); }
   const std::string& header() const { return header_; }  // with its line end; empty if none is written
+  std::string bom_and_header() const;
   const std::vector<std::string>& columns() const { return columns_; }
   size_t width() const { return written_.size() + (run_.job().source_column.empty() ? 0 : 1); }
   const std::vector<std::string>& key_names() const { return key_names_; }
@@ -75,8 +76,10 @@ class Table {
 
   void read_openings();
   void unite(const Opening& opening, size_t input);
-  void choose_columns();
+  void choose_keys();
   size_t find_key(const std::string& name) const;
+  void choose_columns();
+  void compose_header(bool recasts_cells);
   const char* describe_header() const;
   Opening read(Cursor& cursor, size_t input) const;
 

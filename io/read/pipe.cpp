@@ -72,7 +72,7 @@ class Pipe {
     const Call call{.op = Op::read, .path = path_, .size_bytes = into.size()};
     while (true) {
       context.check_cancelled();
-      if (context.reads_abandoned()) throw Error(Code::cancelled, path_, "cancelled");
+      if (context.reads_abandoned()) throw cancellation(path_);
       pollfd watched{.fd = descriptor(), .events = POLLIN};
       const int ready = poll(&watched, 1, check_interval.count());
       if (ready < 0 && errno != EINTR) throw system_error(call, errno);

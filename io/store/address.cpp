@@ -45,7 +45,7 @@ Components components_of(std::string_view url) {
 
 std::string checked_name(const Components& given, std::string_view name, std::string_view what) {
   const std::string_view rest = name.substr(name.starts_with('$') ? 1 : 0);  // as in Azure's $web
-  if (trimmed(rest, ".").empty() || percent_encode(rest) != rest) {
+  if (trimmed(rest, ".").empty() || url_encode(rest) != rest) {
     refuse(given, fmt::format("the name of the {} is missing or not valid", what));
   }
   return std::string(name);

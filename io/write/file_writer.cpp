@@ -163,7 +163,7 @@ class LocalWriter final : public FileWriter {
   std::mutex examining_;
   CloneProbe clone_probe_;
   // Made beforehand, since the destructor may run for want of memory.
-  const std::exception_ptr cancellation_ = std::make_exception_ptr(Error(Code::cancelled, "", "cancelled"));
+  const std::exception_ptr cancellation_ = std::make_exception_ptr(cancellation());
   Workshop workshop_;
 };
 

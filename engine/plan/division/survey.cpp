@@ -9,8 +9,6 @@
 namespace cleave::engine {
 namespace {
 
-Amount operator+(Amount a, Amount b) { return {a.rows + b.rows, a.bytes + b.bytes}; }
-
 // How far apart marks may be. --rows reads from the mark before its first row, --parts chooses among marks,
 // and the other rules need only the first of a slice.
 uint64_t mark_spacing_bytes(const Plan& plan) {
@@ -75,7 +73,7 @@ class Follower {
 
   void add_records(std::string_view bytes, size_t begin, size_t end, uint64_t records) {
     reading_.records += records;
-    reading_.amount = reading_.amount + Amount{records, end - begin};
+    reading_.amount += {records, end - begin};
     while (seen_.blank && drops_blank_lines_ && begin < end) {
       const size_t last = simd::first_bit(ends_.data(), begin, end);
       const uint64_t size = std::exchange(record_bytes_, 0) + last + 1 - begin;
@@ -144,7 +142,7 @@ Stretch survey_whole(Run& run, const Table& table, const Plan& plan, size_t firs
           reading.amount.bytes - reading.marks.back().before.bytes > spacing_bytes)
         reading.marks.push_back(
             {{span.input, span.first ? 0 : span.offset}, span.records_before, reading.amount});
-      reading.amount = reading.amount + Amount{span.rows(), span.end - span.begin};
+      reading.amount += {span.rows(), span.end - span.begin};
     }
   };
   const Task task{&table, first_input, end_input};
@@ -202,7 +200,7 @@ std::vector<Mark> compose(const Plan& plan, std::span<const SliceSummary> summar
       const Reading& reading = in_quotes ? stretch.from_quotes : stretch.from_record;
       for (const Mark& mark : reading.marks)
         marks.push_back({mark.at, records + mark.records_before, before + mark.before});
-      before = before + reading.amount;
+      before += reading.amount;
       records += reading.records;
       in_quotes = reading.ends_in_quotes;
       if (!stretch.ends_cut_input) continue;

@@ -9,13 +9,12 @@
 
 #include "cleave/error.hpp"
 #include "decoder.h"
+#include "io/text.h"
 
 namespace cleave::io {
 namespace {
 
 using namespace std::string_view_literals;
-
-constexpr std::string_view utf8_bom = "\xEF\xBB\xBF";
 
 // Null without such a BOM.
 const char* encoding_by_bom(std::string_view start) {

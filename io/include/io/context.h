@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "cleave/error.hpp"
 #include "io/buffer.h"
 #include "io/faults.h"
 
@@ -51,9 +52,12 @@ class Context {
   BufferPool buffers_;
   std::atomic<bool> abandoned_ = false;
   std::unique_ptr<Volume> local_;
-  std::once_flag stores_opened_;
+  std::mutex opening_stores_;
   std::unique_ptr<Volume> stores_;
 };
+
+// What work throws when it has been told to stop.
+Error cancellation(std::string path = {});
 
 // Whether `path` starts with a scheme such as s3://.
 bool is_url(std::string_view path);

@@ -1,14 +1,29 @@
-// Paths and names as text. Local paths and store URLs both separate their steps with a slash.
+// Paths, names and numbers as text. Local paths and store URLs both separate their steps with a slash.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace cleave::io {
 
+inline constexpr std::string_view utf8_bom = "\xEF\xBB\xBF";
+
 // The bytes in the first character of `text`, or 0 where it is not valid UTF-8.
 size_t utf8_character_size(std::string_view text);
+
+// Spells as %XX each byte that is reserved or is not UTF-8, and % itself.
+std::string percent_encode(std::string_view text, bool (*is_reserved)(unsigned char) = nullptr);
+// A % that starts no escape stands for itself.
+std::string percent_decode(std::string_view text);
+
+// Empty pieces too, so there is always one more than there are separators.
+std::vector<std::string_view> split_at(std::string_view text, char separator);
+// Nothing, unless all of `text` is decimal digits.
+std::optional<uint64_t> parse_number(std::string_view text);
 
 std::string join_path(std::string_view folder, std::string_view name);
 std::string_view base_name(std::string_view path);

@@ -24,7 +24,7 @@ std::string decoded_key(std::string_view text) {
 }
 
 Url usual_endpoint(std::string_view scheme, const std::string& account, std::string_view cloud) {
-  return {fmt::format("{}://{}.blob.{}", scheme, percent_encode(account), cloud), ""};
+  return {fmt::format("{}://{}.blob.{}", scheme, url_encode(account), cloud), ""};
 }
 
 // Emulators have the account in the path, and the service has it in the host.

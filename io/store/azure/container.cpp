@@ -175,7 +175,7 @@ class Container final : public Bucket {
 
   Url url_of(const std::string& key, const std::string& sas) const {
     Url url{account_.endpoint.origin, account_.endpoint.path + '/' + name_};
-    if (!key.empty()) url.path += '/' + percent_encode_path(key);
+    if (!key.empty()) url.path += '/' + url_encode_path(key);
     if (!sas.empty()) url.path += '?' + sas;
     return url;
   }

@@ -59,12 +59,12 @@ std::optional<AzureToken> from_application(Client& client) {
   std::string authority = variable({"AZURE_AUTHORITY_HOST"});
   if (authority.empty()) authority = "login.microsoftonline.com";
   const std::string body = encode_fields(form);
-  const Request request{.method = "POST",
-                        .url = Url::parse(fmt::format("{}/{}/oauth2/v2.0/token", trimmed(authority, "/"),
-                                                      percent_encode(tenant))),
-                        .headers = {{"content-type", "application/x-www-form-urlencoded"}},
-                        .body = Body(body),
-                        .ca_bundle = ca_bundle("REQUESTS_CA_BUNDLE")};
+  const Request request{
+      .method = "POST",
+      .url = Url::parse(fmt::format("{}/{}/oauth2/v2.0/token", trimmed(authority, "/"), url_encode(tenant))),
+      .headers = {{"content-type", "application/x-www-form-urlencoded"}},
+      .body = Body(body),
+      .ca_bundle = ca_bundle("REQUESTS_CA_BUNDLE")};
   return token_in(client.send({}, request), source);
 }
 

@@ -137,7 +137,7 @@ void Client::pause(const Errand& errand, milliseconds duration) const {
 
 void Client::check(const Errand& errand) const {
   if (errand.effort != Effort::clean_up) context_.check_cancelled();
-  if (errand.dropped != nullptr && *errand.dropped) throw Error(Code::cancelled, "", "cancelled");
+  if (errand.dropped != nullptr && *errand.dropped) throw cancellation();
 }
 
 Reply Client::attempt(const Errand& errand, const Request& request) {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 namespace cleave::io::store {
 namespace {
@@ -14,17 +13,9 @@ constexpr std::array<std::string_view, 7> day_names = {"Sun", "Mon", "Tue", "Wed
 constexpr std::array<std::string_view, 12> month_names = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
                                                           "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
 
-std::string encode_all_but(std::string_view text, std::string_view marks) {
-  std::string encoded;
-  for (const char c : text) {
-    const bool alphanumeric = (c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z');
-    if (alphanumeric || marks.find(c) != std::string_view::npos) {
-      encoded += c;
-    } else {
-      encoded += fmt::format("%{:02X}", static_cast<unsigned char>(c));
-    }
-  }
-  return encoded;
+bool is_reserved(unsigned char c) {
+  const bool alphanumeric = (c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z');
+  return !alphanumeric && c != '-' && c != '.' && c != '_' && c != '~';
 }
 
 // How far east of UTC the tail of an ISO time says it is, such as ".250+02:00".
@@ -63,43 +54,17 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
-std::vector<std::string_view> split_at(std::string_view text, char separator) {
-  std::vector<std::string_view> pieces;
-  for (size_t start = 0; start <= text.size(); start += pieces.back().size() + 1) {
-    pieces.push_back(text.substr(start, text.find(separator, start) - start));
-  }
-  return pieces;
-}
+std::string url_encode(std::string_view text) { return percent_encode(text, is_reserved); }
 
-std::optional<uint64_t> parse_number(std::string_view text) {
-  uint64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return number;
-}
-
-std::string percent_encode(std::string_view text) { return encode_all_but(text, "-._~"); }
-
-std::string percent_encode_path(std::string_view text) { return encode_all_but(text, "-._~/"); }
-
-std::string percent_decode(std::string_view text) {
-  std::string decoded;
-  for (size_t at = 0; at < text.size(); ++at) {
-    const char* digits = text.data() + at + 1;
-    unsigned char byte = 0;
-    const bool escape = text[at] == '%' && at + 2 < text.size() &&
-                        std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
-    decoded += escape ? static_cast<char>(byte) : text[at];
-    if (escape) at += 2;
-  }
-  return decoded;
+std::string url_encode_path(std::string_view text) {
+  return percent_encode(text, [](unsigned char c) { return c != '/' && is_reserved(c); });
 }
 
 std::string encode_fields(const Fields& fields) {
   std::string encoded;
   for (const auto& [name, value] : fields) {
     if (!encoded.empty()) encoded += '&';
-    encoded += percent_encode(name) + '=' + percent_encode(value);
+    encoded += url_encode(name) + '=' + url_encode(value);
   }
   return encoded;
 }

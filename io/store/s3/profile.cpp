@@ -94,7 +94,7 @@ std::optional<Url> AwsSettings::endpoint(const std::string& service) const {
 }
 
 std::string aws_host(std::string_view service, const std::string& region) {
-  return fmt::format("{}.{}.amazonaws.com{}", service, percent_encode(region),
+  return fmt::format("{}.{}.amazonaws.com{}", service, url_encode(region),
                      region.starts_with("cn-") ? ".cn" : "");
 }
 

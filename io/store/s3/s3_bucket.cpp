@@ -165,7 +165,7 @@ class S3Bucket final : public Bucket {
     }();
     request.url = s3_url(name_, region, endpoint_, addressing_style_);
     if (!object.key.empty() || request.url.path.empty())
-      request.url.path += '/' + percent_encode_path(object.key);
+      request.url.path += '/' + url_encode_path(object.key);
     request.ca_bundle = ca_bundle_;
     // The checksum of a body is among the signed headers, and costs far less than a SHA-256.
     if (const auto keys = keys_.get(); !keys->is_anonymous())
@@ -217,7 +217,7 @@ Url s3_url(const std::string& bucket, const std::string& region, const std::opti
   if (fits_host && (addressing_style == "virtual" || (!endpoint && addressing_style != "path"))) {
     url.origin.insert(url.origin.size() - url.host().size(), bucket + '.');
   } else {
-    url.path += '/' + percent_encode(bucket);
+    url.path += '/' + url_encode(bucket);
   }
   return url;
 }

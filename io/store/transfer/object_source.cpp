@@ -143,7 +143,7 @@ class ObjectSource final : public Source {
     queued_bytes_ += fetch->extent.size_bytes;
     if (fetch->extent.size_bytes == 0) return {std::move(fetch)};
     auto done = transfers_.readers.submit([fetch, locate = locate_, &pool = transfers_.context.buffers()] {
-      if (fetch->dropped) throw Error(Code::cancelled, "", "cancelled");
+      if (fetch->dropped) throw cancellation();
       Object object = locate(fetch->entry.path);
       object.errand.dropped = &fetch->dropped;
       fetch->buffer = pool.take(fetch->extent.size_bytes);

@@ -29,8 +29,8 @@ std::optional<Ticket> Ticket::parse(std::string_view token) {
 }
 
 std::string Ticket::token() const {
-  std::string text = mark + ',' + percent_encode(id);
-  for (const std::string& proof : proofs) text += ',' + percent_encode(proof);
+  std::string text = mark + ',' + url_encode(id);
+  for (const std::string& proof : proofs) text += ',' + url_encode(proof);
   return text;
 }
 

@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "fuzz/target.h"
+#include "io/text.h"
 #include "loop/loop.h"
 #include "table/cells.h"
 
@@ -50,7 +51,7 @@ Texts records_in(std::string text, const simd::Dialect& dialect) {
 void check_preamble(const engine::Table& table, const engine::Layout& layout, std::string text) {
   const engine::Preamble& preamble = layout.preamble;
   if (preamble.skipped_lines != 0 || engine::folded_name(text).find("sep=") != std::string::npos) return;
-  if (text.starts_with(engine::utf8_bom)) text.erase(0, engine::utf8_bom.size());
+  if (text.starts_with(io::utf8_bom)) text.erase(0, io::utf8_bom.size());
   Texts left_out = records_in(text, layout.dialect);
   std::erase(left_out, "");
   require(left_out.size() <= preamble.title_lines + (table.has_header() ? 1 : 0),

@@ -8,6 +8,8 @@ namespace cleave::fuzz {
 namespace {
 
 using namespace io::store;
+using io::parse_number;
+using io::percent_decode;
 
 void check_address(const Address& address) {
   const Address again = parse_literal_address(address.url());
@@ -37,7 +39,7 @@ void check_signature_is_kept_apart(const std::string& url) {
 }
 
 void check_spellings(const std::string& text) {
-  require(percent_decode(percent_encode(text)) == text && percent_decode(percent_encode_path(text)) == text,
+  require(percent_decode(url_encode(text)) == text && percent_decode(url_encode_path(text)) == text,
           "escapes read back");
   if (const auto number = parse_number(text)) {
     require(text.find(std::to_string(*number)) != std::string::npos, "a number is what its digits say");

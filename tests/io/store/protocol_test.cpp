@@ -104,8 +104,8 @@ TEST(Spelling, ReadsEveryFormOfTime) {
 TEST(Spelling, EscapesEveryByteAndGetsItBack) {
   std::string bytes;
   for (int byte = 0; byte < 256; ++byte) bytes += static_cast<char>(byte);
-  EXPECT_EQ(percent_decode(percent_encode(bytes)), bytes);
-  EXPECT_EQ(percent_encode_path("a b/+%~é"), "a%20b/%2B%25~%C3%A9");
+  EXPECT_EQ(percent_decode(url_encode(bytes)), bytes);
+  EXPECT_EQ(url_encode_path("a b/+%~é"), "a%20b/%2B%25~%C3%A9");
   EXPECT_EQ(percent_decode("100% %zz %4"), "100% %zz %4");
 }
 
