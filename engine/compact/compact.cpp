@@ -1,6 +1,4 @@
 // compact: each folder of a tree is one table, and all are written in one pass and one commit.
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <future>
 #include <map>
@@ -75,9 +73,9 @@ std::vector<io::Entry> list_sources(Run& run, const SourceTree& tree) {
     if (reason != nullptr) reason->add(file);
     return reason != nullptr;
   });
-  unfinished.note(run, "named like an unfinished upload");
+  unfinished.note(run, unfinished_reason);
   large.note(run, "of half the size of a part or more");
-  fresh.note(run, fmt::format("changed in the last {} s, by --settle", job.settle_seconds));
+  fresh.note(run, unsettled_reason(job.settle_seconds));
   return files;
 }
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <iterator>
-#include <random>
 #include <utility>
 
+#include "io/random_name.h"
 #include "io/text.h"
 #include "output/stage_text.h"
 #include "run/shares.h"
@@ -17,11 +17,7 @@ namespace {
 
 constexpr const char* journal_name = ".cleave-compact-journal";
 constexpr const char* undo_mark_name = ".cleave-compact-undo";
-
-std::string new_job_name() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}{:08x}", random(), random(), random());
-}
+constexpr size_t job_name_digits = 24;
 
 // Returns the paths of those that have changed. An unlink mostly waits for the disk, so several go at once; a
 // store does that by itself.
@@ -108,7 +104,7 @@ void SourceRemoval::remove_sources(std::vector<io::Entry> sources, std::string_v
 
 void SourceRemoval::commit(Output& output, std::span<const WrittenPart> parts, std::vector<io::Entry> sources,
                            Report& report) {
-  CompactJournal journal{source_name(), new_job_name(), {.sources = std::move(sources)}};
+  CompactJournal journal{source_name(), io::random_name(job_name_digits), {.sources = std::move(sources)}};
   for (const WrittenPart& part : parts) journal.transfer.parts.push_back({part.name, part.stored_bytes});
   const std::string text = to_text(journal);
   stage_text(output.destination(), journal_name, text);

@@ -46,6 +46,10 @@ bool has_settled(const io::Entry& file, uint64_t settle_seconds) {
          now.count() - static_cast<double>(file.modified_ns) / 1e9 >= static_cast<double>(settle_seconds);
 }
 
+std::string unsettled_reason(uint64_t settle_seconds) {
+  return fmt::format("changed in the last {} s, by --settle", settle_seconds);
+}
+
 SourceTree::SourceTree(Run& run, const std::string& output)
     : run_(run),
       root_(adopted(run, run.job().inputs.front())),

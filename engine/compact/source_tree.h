@@ -25,6 +25,9 @@ class PassedOver {
 bool is_unfinished_upload(const io::Entry& file);
 // By the time in its entry, against this machine's clock.
 bool has_settled(const io::Entry& file, uint64_t settle_seconds);
+// What a note gives as the reason for passing over such files.
+inline constexpr std::string_view unfinished_reason = "named like an unfinished upload";
+std::string unsettled_reason(uint64_t settle_seconds);
 
 class SourceTree {
  public:

@@ -30,8 +30,8 @@ double estimate_stored_bytes(Run& run, const Cutting& cutting) {
     stored_bytes += cursor.stored_offset();
   }
   if (stored_bytes == 0) return 0;
-  const std::unique_ptr<io::Encoder> encoder = io::make_encoder(
-      run.io(), static_cast<io::Codec>(cutting.compression.codec), cutting.compression.level);
+  const std::unique_ptr<io::Encoder> encoder =
+      io::make_encoder(run.io(), cutting.codec(), cutting.compression.level);
   const size_t written_bytes =
       encoder && !sample.empty() ? encoder->encode(sample).size_bytes : sample.size();
   return static_cast<double>(total_size(inputs.entries)) * static_cast<double>(written_bytes) / stored_bytes;

@@ -100,7 +100,7 @@ void require_loadable(const Target& target, const Cutting& cutting) {
   const std::string name(io::base_name(cutting.namer("", 0)));
   if (target.skips_hidden_names && io::is_hidden_name(name))
     throw refusal(name, "a file whose name starts with _ or .", "choose another with --name or -o");
-  if (target.needs_codec_suffix && codec_by_suffix(name) != static_cast<io::Codec>(cutting.compression.codec))
+  if (target.needs_codec_suffix && codec_by_suffix(name) != cutting.codec())
     throw refusal(name, "a file whose suffix is not its codec's", "choose another name with -o");
 }
 

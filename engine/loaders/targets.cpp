@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "cleave/error.hpp"
 #include "io/buffer.h"
+#include "io/text.h"
 #include "table/cells.h"
 
 namespace cleave::engine {
@@ -66,9 +66,8 @@ constexpr Target targets[] = {
 
 // 0 unless all of `text` is a number.
 uint32_t number_in(std::string_view text) {
-  uint32_t number = 0;
-  const char* end = text.data() + text.size();
-  return std::from_chars(text.data(), end, number).ptr == end ? number : 0;
+  const uint64_t number = io::parse_number(text).value_or(0);
+  return number <= UINT32_MAX ? static_cast<uint32_t>(number) : 0;
 }
 
 uint64_t synapse_readers(std::string_view level) {

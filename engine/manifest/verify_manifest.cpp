@@ -1,6 +1,5 @@
 // verify --manifest: are the parts still what they were?
 #include <fmt/core.h>
-#include <xxhash.h>
 
 #include <algorithm>
 #include <atomic>
@@ -11,6 +10,7 @@
 #include "io/text.h"
 #include "io/volume.h"
 #include "manifest/format.h"
+#include "parts/checksum.h"
 #include "run/shares.h"
 
 namespace cleave::engine {
@@ -71,8 +71,7 @@ class Checker {
   }
 
   uint64_t checksum_of(Cursor& cursor, std::string& block) {
-    const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state(XXH3_createState(), XXH3_freeState);
-    if (XXH3_64bits_reset(state.get()) != XXH_OK) throw std::bad_alloc();
+    Checksum checksum;
     while (!cursor.at_input_end() && !stopped_) {
       run_.io().check_cancelled();
       const io::Extent extent = cursor.take(run_.harness().block_bytes);
@@ -80,10 +79,10 @@ class Checker {
         block.resize(extent.size_bytes);
         copy_bytes(extent, block);
       }
-      XXH3_64bits_update(state.get(), extent.bytes ? extent.bytes.get() : block.data(), extent.size_bytes);
+      checksum.add({extent.bytes ? extent.bytes.get() : block.data(), extent.size_bytes});
       run_.tally().advance(0, extent.size_bytes, static_cast<double>(extent.size_bytes));
     }
-    return XXH3_64bits_digest(state.get());
+    return checksum.value();
   }
 
   Run& run_;

@@ -21,6 +21,8 @@ struct Cutting {
   // Where cleave chose the number of parts: shown them, it may ask for another number.
   std::function<std::optional<uint64_t>(std::span<const WrittenPart>)> recount;
   std::optional<Task> range;  // where only some of the table is this job's to write
+
+  io::Codec codec() const { return static_cast<io::Codec>(compression.codec); }
 };
 
 // Throws past --max-parts.

@@ -2,11 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
+#include <algorithm>
 #include <utility>
 
 #include "cleave/error.hpp"
 #include "inputs/file_name.h"
+#include "io/text.h"
 
 namespace cleave::engine {
 namespace {
@@ -19,12 +20,11 @@ Error bad_pattern(const std::string& cause) {
 }
 
 int width_in(std::string_view field) {
-  int width = 0;
-  const auto parsed = std::from_chars(field.data() + 3, field.data() + field.size() - 1, width);
-  if (parsed.ptr != field.data() + field.size() - 1 || width < 1 || width > most_digits) {
+  const uint64_t width = io::parse_number(field.substr(3, field.size() - 4)).value_or(0);
+  if (width < 1 || width > most_digits) {
     throw bad_pattern(fmt::format("the width in {} must be from 1 to {}", field, most_digits));
   }
-  return width;
+  return static_cast<int>(width);
 }
 
 FileName name_parts_after(const Inputs& inputs) {
@@ -77,8 +77,7 @@ std::optional<uint64_t> PartNames::number_in(std::string_view name) const {
   if (name.size() <= before_.size() + after_.size() || !name.starts_with(before_) || !name.ends_with(after_))
     return std::nullopt;
   const std::string_view digits = name.substr(before_.size(), name.size() - before_.size() - after_.size());
-  uint64_t number = 0;
-  std::from_chars(digits.data(), digits.data() + digits.size(), number);
+  const uint64_t number = io::parse_number(digits).value_or(0);
   return number < INT64_MAX && digits == fmt::format("{:0{}}", number, width_) ? std::optional(number)
                                                                                : std::nullopt;
 }

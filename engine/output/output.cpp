@@ -190,10 +190,10 @@ Placer::Namer Output::name_file(const Table& table) {
 
 Cutting Output::prepare(const Table& table, const std::string& subfolder, io::Codec default_codec) {
   Cutting cutting = choose_cutting(run_, table, default_codec);
-  const auto codec = static_cast<io::Codec>(cutting.compression.codec);
-  cutting.namer = kind_ == file
-                      ? name_file(table)
-                      : name_parts(table, {run_.job().name_template, table.inputs(), codec}, subfolder);
+  cutting.namer =
+      kind_ == file
+          ? name_file(table)
+          : name_parts(table, {run_.job().name_template, table.inputs(), cutting.codec()}, subfolder);
   if (shipment_) shipment_->add(cutting, subfolder);
   if (manifest_ && manifest_->existing())
     require_no_input(run_, {identity_of(run_, *manifest_->existing())}, table);

@@ -1,9 +1,10 @@
 #include "parts/placer.h"
 
-#include <xxhash.h>
-
 #include <algorithm>
 #include <array>
+#include <atomic>
+
+#include "parts/checksum.h"
 
 namespace cleave::engine {
 
@@ -47,11 +48,11 @@ struct Placer::Lane {
   std::shared_ptr<SharedSink> sink;
   size_t part = 0;
   std::unique_ptr<io::Envelope> envelope;
-  std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> checksum{nullptr, XXH3_freeState};
+  std::optional<Checksum> checksum;
 
-  void count(WrittenPart& written, std::string_view stored) const {
+  void count(WrittenPart& written, std::string_view stored) {
     written.stored_bytes += stored.size();
-    if (checksum) XXH3_64bits_update(checksum.get(), stored.data(), stored.size());
+    if (checksum) checksum->add(stored);
   }
 };
 
@@ -117,22 +118,23 @@ void Placer::fit_in_pieces(Lane& lane, Chunk& chunk, std::vector<Write>& writes,
   }
 }
 
+void Placer::begin_part(Lane& lane, const Chunk& chunk) {
+  lane.part = parts_.size();
+  parts_.push_back({namer_(chunk.folder, lane.parts_made++)});
+  const bool can_tell =
+      chunk.expected_bytes != io::unknown_size && form_.encoder == nullptr && !form_.many_open;
+  const io::PartHint hint{can_tell ? form_.opening.size() + chunk.expected_bytes : io::unknown_size,
+                          form_.many_open, form_.at_once};
+  lane.sink = std::make_shared<SharedSink>(destination_.create(parts_.back().name, hint));
+  if (form_.encoder != nullptr) lane.envelope = form_.encoder->envelope();
+  if (lane.envelope && !form_.prefix.empty()) lane.envelope->add(form_.prefix, form_.encoded_prefix);
+  if (form_.checksums) lane.checksum.emplace();
+}
+
 void Placer::add(Lane& lane, Chunk& chunk, const Records& records, std::vector<Write>& writes) {
   Write placed;
   if (!lane.sink) {
-    lane.part = parts_.size();
-    parts_.push_back({namer_(chunk.folder, lane.parts_made++)});
-    const bool can_tell =
-        chunk.expected_bytes != io::unknown_size && form_.encoder == nullptr && !form_.many_open;
-    const io::PartHint hint{can_tell ? form_.opening.size() + chunk.expected_bytes : io::unknown_size,
-                            form_.many_open, form_.at_once};
-    lane.sink = std::make_shared<SharedSink>(destination_.create(parts_.back().name, hint));
-    if (form_.encoder != nullptr) lane.envelope = form_.encoder->envelope();
-    if (lane.envelope && !form_.prefix.empty()) lane.envelope->add(form_.prefix, form_.encoded_prefix);
-    if (form_.checksums) {
-      lane.checksum.reset(XXH3_createState());
-      if (XXH3_64bits_reset(lane.checksum.get()) != XXH_OK) throw std::bad_alloc();
-    }
+    begin_part(lane, chunk);
     placed.opening = form_.opening;
   }
   WrittenPart& part = parts_[lane.part];
@@ -161,7 +163,7 @@ void Placer::end_part(Lane& lane, std::vector<Write>& writes) {
   }
   if (lane.envelope) writes.back().closing = lane.envelope->closing();
   lane.count(part, writes.back().closing);
-  if (lane.checksum) part.checksum = XXH3_64bits_digest(lane.checksum.get());
+  if (lane.checksum) part.checksum = lane.checksum->value();
   lane.sink->expect_no_more(part.stored_bytes);
   lane = {lane.parts_made};
 }

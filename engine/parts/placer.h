@@ -1,7 +1,6 @@
 // The place step gives each chunk its part and offset, and the write step stores it there.
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <memory>
 #include <string>
@@ -70,6 +69,7 @@ class Placer {
   Lane& lane_of(const Chunk& chunk);
   uint64_t room_in(const Lane& lane) const;
   void fit_in_pieces(Lane& lane, Chunk& chunk, std::vector<Write>& writes, const Refusal& refusal);
+  void begin_part(Lane& lane, const Chunk& chunk);
   void add(Lane& lane, Chunk& chunk, const Records& records, std::vector<Write>& writes);
   void end_part(Lane& lane, std::vector<Write>& writes);
 

@@ -8,6 +8,7 @@
 
 #include "io/text.h"
 #include "io/volume.h"
+#include "output/stage_text.h"
 #include "plan/documents.h"
 
 namespace cleave::engine {
@@ -20,12 +21,7 @@ std::string result_name(size_t task) { return fmt::format("task-{}.json", task);
 void put(Run& run, const std::string& path, std::string_view bytes, bool sync, bool replaces) {
   const std::vector<std::string> name = {std::string(io::base_name(path))};
   const auto destination = run.io().volume(path).stage(path, {.single_file = true, .sync = sync});
-  const io::Piece piece{bytes};
-  {
-    const auto sink = destination->create(name[0], {bytes.size()});
-    sink->write(0, {&piece, 1});
-    sink->seal(bytes.size());
-  }
+  stage_text(*destination, name[0], bytes);
   destination->publish(destination->finish(), std::span(name).first(replaces ? 1 : 0));
 }
 

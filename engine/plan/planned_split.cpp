@@ -66,7 +66,7 @@ const Table& PlannedSplit::table() {
 }
 
 PartNames PlannedSplit::names(const Cutting& cutting) {
-  return {plan_.job.name_template, table().inputs(), static_cast<io::Codec>(cutting.compression.codec)};
+  return {plan_.job.name_template, table().inputs(), cutting.codec()};
 }
 
 void PlannedSplit::describe(Report& report) {

@@ -130,12 +130,11 @@ std::vector<io::Entry> Landing::choose(Run& run, const SourceTree& tree, std::ve
   waiting_ = std::move(waiting);
   has_looked_ = true;
 
-  unfinished.note(run, "named like an unfinished upload");
+  unfinished.note(run, unfinished_reason);
   empty.note(run, "with no bytes yet");
   bad.note(run, "that could not be split");
-  early.note(run, job.ready_marker.empty()
-                      ? fmt::format("changed in the last {} s, by --settle", job.settle_seconds)
-                      : fmt::format("newer than any {}, by --ready", job.ready_marker));
+  early.note(run, job.ready_marker.empty() ? unsettled_reason(job.settle_seconds)
+                                           : fmt::format("newer than any {}, by --ready", job.ready_marker));
   return fresh;
 }
 

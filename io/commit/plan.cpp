@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <cctype>
-#include <random>
 
 #include "commit/destination.h"
 #include "commit/publish/publish.h"
 #include "commit/staged_parts.h"
+#include "io/random_name.h"
 #include "io/text.h"
 #include "local/files.h"
 
@@ -19,11 +19,6 @@ constexpr size_t attempt_name_bytes = 24;
 
 bool is_word(std::string_view text) {
   return std::ranges::all_of(text, [](unsigned char c) { return c < 0x80 && std::isalnum(c) != 0; });
-}
-
-std::string new_attempt_name() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}{:08x}", random(), random(), random());
 }
 
 // A token is "attempt/number", the file's path below the plan's folder.
@@ -38,7 +33,7 @@ class Attempt {
  public:
   Attempt(const Output& output, const std::string& plan_folder)
       : output_(output),
-        name_(new_attempt_name()),
+        name_(random_name(attempt_name_bytes)),
         folder_(join_path(plan_folder, name_)),
         folders_(output.context, output.sync),
         parts_(std::in_place, output, [this](size_t number, const std::string&) { return place(number); }) {}

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <sys/statvfs.h>
 
-#include <charconv>
 #include <climits>
 
 #include "io/text.h"
@@ -122,11 +121,6 @@ Error name_repeated(const Output& output, std::string_view name) {
   return {Code::exists, output.shown_path_of(name), "two parts have this name"};
 }
 
-size_t parse_part_number(std::string_view digits) {
-  size_t number = 0;
-  const char* end = digits.data() + digits.size();
-  const auto parsed = std::from_chars(digits.data(), end, number);
-  return parsed.ec == std::errc{} && parsed.ptr == end ? number : SIZE_MAX;
-}
+size_t parse_part_number(std::string_view digits) { return parse_number(digits).value_or(SIZE_MAX); }
 
 }  // namespace cleave::io

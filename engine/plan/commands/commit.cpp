@@ -10,6 +10,7 @@
 #include "output/balance.h"
 #include "plan/division/survey.h"
 #include "plan/planned_split.h"
+#include "run/paths.h"
 
 namespace cleave::engine {
 namespace {
@@ -104,8 +105,7 @@ void sum_up(Run& run, std::span<const TaskReceipt> receipts, Report& report) {
 // By a commit that was stopped after it had cleared the staged parts away, but before it could leave word.
 bool is_published(Run& run, const Plan& plan, std::span<const WrittenPart> parts) {
   const auto stat = [&](const std::string& path) { return run.io().volume(path).stat(path); };
-  const std::string& plan_path = run.job().inputs[0];
-  const std::optional<io::Entry> plan_file = stat(run.io().volume(plan_path).adopt(plan_path));
+  const std::optional<io::Entry> plan_file = stat(adopted(run, run.job().inputs[0]));
   const auto size_if_new = [&](const std::string& path) {
     const std::optional<io::Entry> found = stat(path);
     return found && plan_file && found->modified_ns >= plan_file->modified_ns ? found->size_bytes

@@ -2,28 +2,24 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <random>
 
 #include "commands/commands.h"
+#include "io/random_name.h"
 #include "io/text.h"
 #include "plan/division/slices.h"
 #include "plan/planned_split.h"
+#include "run/paths.h"
 
 namespace cleave::engine {
 namespace {
 
-std::string new_id() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}", random(), random());
-}
+std::string new_id() { return io::random_name(16); }
 
 Inputs list_planned_inputs(Run& run, const Output& output, const std::string& plan_path) {
   Expansion expansion = output.expansion();
   expansion.details = true;
-  expansion.is_output = [is_part = expansion.is_output,
-                         plan = run.io().volume(plan_path).canonical(plan_path)](std::string_view path) {
-    return path == plan || is_part(path);
-  };
+  expansion.is_output = [is_part = expansion.is_output, plan = canonical_of(run, plan_path)](
+                            std::string_view path) { return path == plan || is_part(path); };
   Inputs inputs = list_inputs(run, expansion);
   if (inputs.has_pipe()) {
     throw Error(Code::usage, "--plan", "a pipe can be read only once, and by one process",
@@ -54,22 +50,20 @@ uint64_t reserve_numbers(const Plan& plan, const PartNames& names, bool compress
 }
 
 void number_parts(Run& run, const Cutting& cutting, Output& output, Plan& plan) {
-  const auto codec = static_cast<io::Codec>(cutting.compression.codec);
-  const PartNames names(run.job().name_template, cutting.table->inputs(), codec);
+  const PartNames names(run.job().name_template, cutting.table->inputs(), cutting.codec());
   plan.first_number = names.number_in(cutting.namer("", 0)).value_or(0);
   if (!plan.fixes_numbers() && !output.destination().can_rename())
-    plan.numbers_per_task = reserve_numbers(plan, names, codec != io::Codec::none);
+    plan.numbers_per_task = reserve_numbers(plan, names, cutting.codec() != io::Codec::none);
 }
 
 Plan describe_job(Run& run, const Table& table, const std::string& plan_path) {
-  const auto adopted = [&](const std::string& path) { return run.io().volume(path).adopt(path); };
   Plan plan{.id = new_id(),
             .job = run.job(),
-            .made_in = run.io().volume(".").canonical("."),
+            .made_in = canonical_of(run, "."),
             .inputs = table.inputs().entries,
             .one_named_file = table.inputs().one_named_file};
-  plan.job.output = from_anywhere(plan.made_in, adopted(plan.job.output));
-  plan.job.manifest = from_anywhere(plan.made_in, adopted(plan.job.manifest));
+  plan.job.output = from_anywhere(plan.made_in, adopted(run, plan.job.output));
+  plan.job.manifest = from_anywhere(plan.made_in, adopted(run, plan.job.manifest));
   // With the underscore, no loader and no later job takes its files for data.
   const std::string name = fmt::format("_{}.{}", io::base_name(plan_path), plan.id);
   plan.work_folder = from_anywhere(plan.made_in, io::join_path(io::folder_of(plan_path), name));
@@ -88,7 +82,7 @@ size_t count_empty_slices(const Plan& plan) {
 
 Report make_plan(Run& run) {
   const Job& job = run.job();
-  const std::string path = run.io().volume(job.plan).adopt(job.plan);
+  const std::string path = adopted(run, job.plan);
   Output output(run, Output::folder, new_id());
   const Table table(run, list_planned_inputs(run, output, path));
   require_bytes(table);

@@ -1,7 +1,6 @@
 // cleave task: scans one slice, or stages the parts of one portion.
 #include <fmt/core.h>
 
-#include <charconv>
 #include <unordered_map>
 
 #include "commands/commands.h"
@@ -11,15 +10,14 @@
 #include "plan/division/survey.h"
 #include "plan/documents.h"
 #include "plan/planned_split.h"
+#include "text/plural.h"
 
 namespace cleave::engine {
 namespace {
 
 size_t task_number(const Plan& plan, const std::string& text) {
   const size_t count = plan.first_writer() + plan.slices();
-  size_t number = count;
-  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (parsed.ptr == text.data() + text.size() && number < count) return number;
+  if (const size_t number = io::parse_number(text).value_or(count); number < count) return number;
   throw Error(Code::usage, "", "the plan has no such task",
               fmt::format("give a number from 0 to {}", count - 1));
 }
@@ -96,8 +94,7 @@ bool write(PlannedSplit& split, size_t task, Report& report) {
   }
   report.emit = receipt.emit;
   for (const StagedPart& part : receipt.parts) report.rows += part.written.amount.rows;
-  split.run().tally().note(fmt::format("staged {} part{} for the commit", receipt.parts.size(),
-                                       receipt.parts.size() == 1 ? "" : "s"));
+  split.run().tally().note("staged " + counted(receipt.parts.size(), "part") + " for the commit");
   return true;
 }
 

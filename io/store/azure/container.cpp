@@ -219,7 +219,7 @@ class Container final : public Bucket {
   const Signatures& signatures_;
   const Account account_;
   const std::string name_;
-  const std::string ca_bundle_ = ca_bundle("REQUESTS_CA_BUNDLE");
+  const std::string ca_bundle_ = ca_bundle();
   std::mutex mutex_;
   std::set<std::string> diverted_;  // the marks of the uploads whose blocks are set aside
 };

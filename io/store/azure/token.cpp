@@ -64,7 +64,7 @@ std::optional<AzureToken> from_application(Client& client) {
       .url = Url::parse(fmt::format("{}/{}/oauth2/v2.0/token", trimmed(authority, "/"), url_encode(tenant))),
       .headers = {{"content-type", "application/x-www-form-urlencoded"}},
       .body = Body(body),
-      .ca_bundle = ca_bundle("REQUESTS_CA_BUNDLE")};
+      .ca_bundle = ca_bundle()};
   return token_in(client.send({}, request), source);
 }
 

@@ -76,9 +76,7 @@ std::string variable(std::initializer_list<const char*> names) {
   return {};
 }
 
-std::string ca_bundle(const char* vendor_variable) {
-  return variable({vendor_variable, "CURL_CA_BUNDLE", "SSL_CERT_FILE"});
-}
+std::string ca_bundle() { return variable({"REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE"}); }
 
 std::optional<std::string> read_text_file(const Context& context, const std::string& path) {
   if (access(path.c_str(), F_OK) != 0) return std::nullopt;

@@ -15,8 +15,8 @@ namespace cleave::io::store {
 // The first of these variables that is set and not empty.
 std::string variable(std::initializer_list<const char*> names);
 
-// The certificates to trust in place of the system's, by the vendor's own variable or the general ones.
-std::string ca_bundle(const char* vendor_variable);
+// The certificates to trust in place of the system's, by the variables that the vendors' tools read.
+std::string ca_bundle();
 
 // Without the white space around it. Nothing where the file does not exist.
 std::optional<std::string> read_text_file(const Context& context, const std::string& path);

@@ -77,7 +77,7 @@ std::string AwsSettings::region() const {
 
 std::string AwsSettings::ca_bundle() const {
   const std::string bundle = get("AWS_CA_BUNDLE", "ca_bundle");
-  return bundle.empty() ? store::ca_bundle("REQUESTS_CA_BUNDLE") : bundle;
+  return bundle.empty() ? store::ca_bundle() : bundle;
 }
 
 std::optional<Url> AwsSettings::endpoint(const std::string& service) const {

@@ -4,6 +4,7 @@
 #include <deque>
 #include <future>
 
+#include "shared_buffer.h"
 #include "waiting.h"
 
 namespace cleave::io::store {
@@ -57,8 +58,8 @@ class ObjectSource final : public Source {
     Fetch& fetch = *first.fetch;
     fetch.share.reset();
     Extent extent = fetch.extent;
-    const auto buffer = std::make_shared<Buffer>(std::move(fetch.buffer));
-    extent.bytes = {buffer, extent.size_bytes == 0 ? "" : buffer->data()};
+    extent.bytes = share(std::move(fetch.buffer));
+    if (extent.size_bytes == 0) extent.bytes = {extent.bytes, ""};  // null would mean that it is not loaded
     if (!extent.last) unfinished_ = std::move(first.fetch);
     return extent;
   }

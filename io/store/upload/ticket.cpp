@@ -1,9 +1,6 @@
 #include "store/upload/ticket.h"
 
-#include <fmt/core.h>
-
-#include <random>
-
+#include "io/random_name.h"
 #include "store/http/spelling.h"
 
 namespace cleave::io::store {
@@ -13,10 +10,7 @@ constexpr size_t mark_digits = 32;
 
 }  // namespace
 
-Ticket Ticket::fresh() {
-  thread_local std::random_device random;
-  return {.mark = fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random())};
-}
+Ticket Ticket::fresh() { return {.mark = random_name(mark_digits)}; }
 
 std::optional<Ticket> Ticket::parse(std::string_view token) {
   const std::vector<std::string_view> items = split_at(token, ',');
