@@ -1,3 +1,4 @@
+// Which flags go together.
 #pragma once
 
 #include "cleave/job.hpp"

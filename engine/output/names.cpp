@@ -1,6 +1,7 @@
 #include "output/names.h"
 
 #include <fmt/core.h>
+#include <xxhash.h>
 
 #include <algorithm>
 #include <utility>
@@ -13,6 +14,8 @@ namespace cleave::engine {
 namespace {
 
 constexpr int most_digits = 18;
+constexpr size_t most_name_bytes = 255;
+constexpr size_t most_column_bytes = 128;
 
 Error bad_pattern(const std::string& cause) {
   return {Code::usage, "--name", cause,
@@ -32,6 +35,27 @@ FileName name_parts_after(const Inputs& inputs) {
   if (first.pipe) return {"part", ".csv"};
   const FileName name = take_name_apart(first.path);
   return {inputs.one_named_file ? name.stem : "part", name.extension};
+}
+
+bool hive_escapes(unsigned char byte) {
+  constexpr std::string_view reserved = "\"#'*/:=?\\\x7F{[]^";
+  return byte < 0x20 || reserved.find(static_cast<char>(byte)) != std::string_view::npos;
+}
+
+// What does not fit is cut between two characters, and ends in a hash that tells it from others.
+std::string as_one_step(std::string_view text, size_t most_bytes) {
+  constexpr size_t hash_bytes = 33;
+  std::string name;
+  size_t cut = 0;
+  for (std::string_view rest = text; !rest.empty() && name.size() <= most_bytes;) {
+    const size_t size = std::max<size_t>(io::utf8_character_size(rest), 1);
+    name += io::percent_encode(rest.substr(0, size), hive_escapes);
+    rest.remove_prefix(size);
+    if (name.size() + hash_bytes <= most_bytes) cut = name.size();
+  }
+  if (name.size() <= most_bytes) return name;
+  const XXH128_hash_t hash = XXH3_128bits(text.data(), text.size());
+  return fmt::format("{}~{:016x}{:016x}", name.substr(0, cut), hash.high64, hash.low64);
 }
 
 }  // namespace
@@ -90,6 +114,19 @@ uint64_t PartNames::first_wide_number() const {
 
 PartNames part_names_like(std::string_view path, std::string_view pattern) {
   return {pattern, "part", take_name_apart(path).extension, codec_by_suffix(path)};
+}
+
+std::string partition_prefix(std::string_view column) {
+  std::string name = as_one_step(column, most_column_bytes);
+  // Hive leaves these as they are, but a folder that starts so would be passed over with all its rows.
+  if (io::is_hidden_name(name)) name.replace(0, 1, name[0] == '.' ? "%2E" : "%5F");
+  return name + '=';
+}
+
+std::string partition_folder(std::string_view column, std::string_view value) {
+  const std::string prefix = partition_prefix(column);
+  return prefix +
+         (value.empty() ? "__HIVE_DEFAULT_PARTITION__" : as_one_step(value, most_name_bytes - prefix.size()));
 }
 
 }  // namespace cleave::engine

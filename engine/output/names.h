@@ -1,4 +1,4 @@
-// The names of parts.
+// The names of parts, and of the folders that --by puts them in.
 #pragma once
 
 #include <cstdint>
@@ -36,5 +36,11 @@ class PartNames {
 
 // The names that the parts of a folder's table would have, if this file were one of them.
 PartNames part_names_like(std::string_view path, std::string_view pattern);
+
+// column=value, escaped as Hive does: always one step of a path, and short enough for a file system.
+std::string partition_folder(std::string_view column, std::string_view value);
+
+// What every such folder of the column starts with.
+std::string partition_prefix(std::string_view column);
 
 }  // namespace cleave::engine

@@ -11,7 +11,6 @@
 #include "loaders/choice.h"
 #include "output/dry_run.h"
 #include "run/paths.h"
-#include "shape/dealer.h"
 #include "text/plural.h"
 
 namespace cleave::engine {

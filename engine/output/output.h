@@ -20,8 +20,7 @@ class Output {
   enum Kind { folder, file };
 
   // Takes the job's output, which clears up after a job that was killed. So it comes before the listing of
-  // inputs.
-  // The processes of a plan share it under the plan's name.
+  // inputs. The processes of a plan share it under the plan's name.
   Output(Run& run, Kind kind, const std::string& plan = "");
 
   io::Destination& destination() { return *destination_; }

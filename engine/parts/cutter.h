@@ -36,8 +36,8 @@ class Cutter {
 
   void cut(const Block& block, Chunks& chunks);
 
-  // After the last block: some of the rows that still wait, and the ends of their parts. False if none is
-  // left.
+  // After the last block: some of the rows that still wait, and the ends of their parts.
+  // False if none is left.
   bool drain(Chunks& chunks);
 
  private:

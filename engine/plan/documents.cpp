@@ -103,7 +103,7 @@ void fields(Reading& reading, auto field) {
   field("ends_in_quotes", reading.ends_in_quotes);
 }
 
-void fields(Stretch& stretch, auto field) {
+void fields(ScannedStretch& stretch, auto field) {
   fields(stretch.from, field);
   field("ends_cut_input", stretch.ends_cut_input);
   field("from_record", stretch.from_record);

@@ -58,7 +58,7 @@ struct Reading {
 };
 
 // Some whole inputs, or some of one input.
-struct Stretch {
+struct ScannedStretch {
   Point from;
   bool ends_cut_input = false;  // it is the last of several in its input
   Reading from_record;
@@ -67,7 +67,7 @@ struct Stretch {
 
 // What a scan found in its slice.
 struct SliceSummary {
-  std::vector<Stretch> stretches;
+  std::vector<ScannedStretch> stretches;
 };
 
 struct StagedPart {

@@ -1,54 +1,13 @@
 #include "shape/dealer.h"
 
-#include <fmt/core.h>
-#include <xxhash.h>
-
-#include <algorithm>
 #include <cstring>
 #include <numeric>
 
 #include "io/text.h"
+#include "output/names.h"
 #include "table/cells.h"
 
 namespace cleave::engine {
-namespace {
-
-constexpr size_t most_name_bytes = 255;
-constexpr size_t most_column_bytes = 128;
-
-// What does not fit is cut between two characters, and ends in a hash that tells it from others.
-std::string escaped(std::string_view text, size_t most_bytes) {
-  constexpr std::string_view reserved = "\"#%'*/:=?\\\x7F{[]^";
-  constexpr size_t hash_bytes = 33;
-  std::string name;
-  size_t cut = 0;
-  for (std::string_view rest = text; !rest.empty() && name.size() <= most_bytes;) {
-    const size_t size = io::utf8_character_size(rest);
-    const auto byte = static_cast<unsigned char>(rest[0]);
-    const bool is_reserved = size == 0 || byte < 0x20 || reserved.find(rest[0]) != std::string_view::npos;
-    name += is_reserved ? fmt::format("%{:02X}", byte) : std::string(rest.substr(0, size));
-    rest.remove_prefix(std::max<size_t>(size, 1));
-    if (name.size() + hash_bytes <= most_bytes) cut = name.size();
-  }
-  if (name.size() <= most_bytes) return name;
-  const XXH128_hash_t hash = XXH3_128bits(text.data(), text.size());
-  return fmt::format("{}~{:016x}{:016x}", name.substr(0, cut), hash.high64, hash.low64);
-}
-
-}  // namespace
-
-std::string partition_prefix(std::string_view column) {
-  std::string name = escaped(column, most_column_bytes);
-  // Hive leaves these as they are, but a folder that starts so would be passed over with all its rows.
-  if (io::is_hidden_name(name)) name.replace(0, 1, name[0] == '.' ? "%2E" : "%5F");
-  return name + '=';
-}
-
-std::string partition_folder(std::string_view column, std::string_view value) {
-  const std::string prefix = partition_prefix(column);
-  return prefix +
-         (value.empty() ? "__HIVE_DEFAULT_PARTITION__" : escaped(value, most_name_bytes - prefix.size()));
-}
 
 void Dealer::add(const RowCells& cells, const Layout& layout) {
   key_.clear();

@@ -10,12 +10,6 @@
 
 namespace cleave::engine {
 
-// column=value, escaped as Hive does: always one step of a path, and short enough for a file system.
-std::string partition_folder(std::string_view column, std::string_view value);
-
-// What every such folder of the column starts with.
-std::string partition_prefix(std::string_view column);
-
 class Dealer {
  public:
   explicit Dealer(const Table& table) : table_(table) {}

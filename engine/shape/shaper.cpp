@@ -126,8 +126,13 @@ class Shaper {
       throw Error(error.code(), table_.path(span.input), error.cause(), error.advice(),
                   block_.position(span, begin));
     }
+    note_changes(span, changed_ends);
+  }
+
+  void note_changes(const Span& span, uint64_t changed_ends) const {
     // A line end that was only just added is no change.
-    if (span.line_end_added && !layout.dialect.cr_ends_records && line_end.size() == 2 && changed_ends > 0)
+    if (span.line_end_added && !span.layout->dialect.cr_ends_records && table_.line_end().size() == 2 &&
+        changed_ends > 0)
       --changed_ends;
     run_.tally().remark(Remark::blank_line, span.blank_records.size(), span.input, table_.path(span.input));
     run_.tally().remark(Remark::other_line_end, changed_ends, span.input, table_.path(span.input));

@@ -12,6 +12,7 @@ namespace cleave::engine {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+using FilesByName = std::unordered_map<std::string_view, const io::Entry*>;
 
 // A --ready marker speaks for the files in its folder and below that are no newer than itself, so last
 // night's marker does not release tonight's upload.
@@ -45,12 +46,26 @@ std::unordered_set<std::string> list_names(const SourceTree& tree) {
   return names;
 }
 
+void record_presence_if_changed(Ledger& ledger, std::span<const io::Entry* const> present,
+                                const FilesByName& gone) {
+  const std::vector<io::Entry>& gone_before = ledger.state().gone;
+  const auto is_gone = [&](const io::Entry& file) { return gone.contains(file.path); };
+  if (gone.size() == gone_before.size() && std::ranges::all_of(gone_before, is_gone)) return;
+  std::vector<io::Entry> now_taken;
+  std::vector<io::Entry> now_gone;
+  now_taken.reserve(present.size());
+  now_gone.reserve(gone.size());
+  for (const io::Entry* file : present) now_taken.push_back(*file);
+  for (const auto& [name, file] : gone) now_gone.push_back(*file);
+  ledger.record_presence(std::move(now_taken), std::move(now_gone));
+}
+
 }  // namespace
 
 Arrivals find_arrivals(const SourceTree& tree, Ledger& ledger) {
   const WatchState& state = ledger.state();
-  std::unordered_map<std::string_view, const io::Entry*> missing;
-  std::unordered_map<std::string_view, const io::Entry*> gone;
+  FilesByName missing;
+  FilesByName gone;
   for (const io::Entry& file : state.taken) missing.emplace(file.path, &file);
   for (const io::Entry& file : state.gone) gone.emplace(file.path, &file);
 
@@ -77,17 +92,7 @@ Arrivals find_arrivals(const SourceTree& tree, Ledger& ledger) {
       }
     }
   }
-
-  const auto was_gone = [&](const io::Entry& file) { return gone.contains(file.path); };
-  if (gone.size() != state.gone.size() || !std::ranges::all_of(state.gone, was_gone)) {
-    std::vector<io::Entry> now_taken;
-    std::vector<io::Entry> now_gone;
-    now_taken.reserve(present.size());
-    now_gone.reserve(gone.size());
-    for (const io::Entry* file : present) now_taken.push_back(*file);
-    for (const auto& [name, file] : gone) now_gone.push_back(*file);
-    ledger.record_presence(std::move(now_taken), std::move(now_gone));
-  }
+  record_presence_if_changed(ledger, present, gone);
   return arrivals;
 }
 

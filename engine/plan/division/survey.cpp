@@ -101,7 +101,7 @@ class Follower {
 };
 
 // What is wrong with the records is left for the task that writes them, which knows where it is.
-Stretch survey_inside(Run& run, const Table& table, const Plan& plan, Point from, uint64_t end) {
+ScannedStretch survey_inside(Run& run, const Table& table, const Plan& plan, Point from, uint64_t end) {
   const io::Entry& entry = table.inputs().entries[from.input];
   const std::shared_ptr<const Layout> layout = layout_inside(run, table, from.input);
   Follower from_record(run, table, *layout, mark_spacing_bytes(plan), from, false);
@@ -130,8 +130,9 @@ Stretch survey_inside(Run& run, const Table& table, const Plan& plan, Point from
           from_quotes.finish(entry.size_bytes)};
 }
 
-Stretch survey_whole(Run& run, const Table& table, const Plan& plan, size_t first_input, size_t end_input) {
-  Stretch stretch{{first_input}};
+ScannedStretch survey_whole(Run& run, const Table& table, const Plan& plan, size_t first_input,
+                            size_t end_input) {
+  ScannedStretch stretch{{first_input}};
   Reading& reading = stretch.from_record;
   reading.marks.push_back({stretch.from});
   if (!plan.fixes_numbers()) return stretch;
@@ -191,7 +192,7 @@ std::vector<Mark> compose(const Plan& plan, std::span<const SliceSummary> summar
   uint64_t records = 0;
   bool in_quotes = false;
   for (const SliceSummary& summary : summaries) {
-    for (const Stretch& stretch : summary.stretches) {
+    for (const ScannedStretch& stretch : summary.stretches) {
       if (stretch.from.offset == 0) {
         rows_before_input = before.rows;
         records = 0;
