@@ -169,7 +169,11 @@ std::vector<Mark> marks_by_stored_bytes(const Plan& plan) {
 SliceSummary survey_slice(Run& run, const Table& table, const Plan& plan, size_t slice) {
   SliceSummary summary;
   const Point to = plan.bounds[slice + 1];
+  uint64_t earlier_bytes = 0;
   for (Point from = plan.bounds[slice]; from < to;) {
+    // Each stretch is a pass of its own, and a pass forgets those before it.
+    earlier_bytes += run.tally().progress().bytes;
+    run.tally().start_pass(0);
     if (from.input == to.input) {
       summary.stretches.push_back(survey_inside(run, table, plan, from, to.offset));
       from = to;
@@ -181,6 +185,7 @@ SliceSummary survey_slice(Run& run, const Table& table, const Plan& plan, size_t
       from = {to.input};
     }
   }
+  run.tally().advance(0, earlier_bytes, 0);
   return summary;
 }
 

@@ -70,6 +70,13 @@ TEST_F(Plans, LetNoTaskReadMuchMoreThanItsShare) {
   }
 }
 
+TEST_F(Plans, CountWhatAScanReadsOfEachInput) {
+  const size_t row_bytes = get("in.csv").size() - table_of(0).size();
+  inputs.assign(3, inputs[0]);
+  ASSERT_EQ(plan({"rows=7"}, 2).size(), 2U);
+  EXPECT_EQ(task(0).bytes_read + task(1).bytes_read, 3 * row_bytes);
+}
+
 TEST_F(Plans, RefuseToGoOnWhileTasksAreMissing) {
   plan({"rows=10"}, 4);
   task(1);
