@@ -18,11 +18,10 @@ cleave.cleave_cuts_end.restype = c_uint64
 
 def find_ranges(path: str, parts: int) -> list[tuple[int, int]]:
     job, cuts = c_void_p(), c_void_p()
-    if cleave.cleave_job_new(b"split", byref(job)):
-        raise MemoryError
     try:
         if (
-            cleave.cleave_job_add_input(job, os.fsencode(path))
+            cleave.cleave_job_new(b"split", byref(job))
+            or cleave.cleave_job_add_input(job, os.fsencode(path))
             or cleave.cleave_job_set(job, b"parts", b"%d" % parts)
             or cleave.cleave_job_find_cuts(job, byref(cuts))
         ):

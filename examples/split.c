@@ -18,11 +18,9 @@ int main(int count, char** words) {
     return 2;
   }
   cleave_job* job;
-  if (cleave_job_new("split", &job) != CLEAVE_OK) return 1;
-
   cleave_report* report = NULL;
-  const int failed = cleave_job_add_input(job, words[1]) || cleave_job_set(job, "output", words[2]) ||
-                     cleave_job_set(job, "rows", words[3]) ||
+  const int failed = cleave_job_new("split", &job) || cleave_job_add_input(job, words[1]) ||
+                     cleave_job_set(job, "output", words[2]) || cleave_job_set(job, "rows", words[3]) ||
                      cleave_job_on_progress(job, show_progress, stderr) || cleave_job_run(job, &report);
   if (failed) fprintf(stderr, "%s\n", cleave_error_message(cleave_job_error(job)));
 

@@ -35,6 +35,12 @@ struct cleave_cuts {
   cleave_report table;
 };
 
+// How a call ended.
+struct cleave_outcome {
+  cleave_error error;
+  std::exception_ptr thrown;  // keeps alive what `error` refers to
+};
+
 struct cleave_job {
   cleave::Job job;
   std::optional<std::string_view> buffer;
@@ -43,6 +49,5 @@ struct cleave_job {
   std::atomic<bool> cancelled = false;  // for good
   std::atomic<bool> stopped = false;    // by a callback, for this call
 
-  cleave_error error;
-  std::exception_ptr thrown;  // keeps alive what `error` refers to
+  cleave_outcome latest;
 };

@@ -1,4 +1,4 @@
-// The C API's calls that can fail. Each goes through `guarded`, the one place where an error becomes a code.
+// The C API's calls that can fail. In `outcome_of`, and only there, an error becomes a code.
 #include <memory>
 #include <new>
 
@@ -37,22 +37,30 @@ cleave_error view_of_current() noexcept {
 }
 
 template <class Call>
+cleave_outcome outcome_of(Call call) noexcept {
+  try {
+    call();
+    return {};
+  } catch (...) {
+    return {view_of_current(), std::current_exception()};
+  }
+}
+
+// A call that fails to make a job has none to keep its error in.
+cleave_outcome& latest_making() {
+  thread_local cleave_outcome outcome;
+  return outcome;
+}
+
+template <class Call>
 cleave_code guarded(cleave_job* job, Call call) noexcept {
   if (job == nullptr) return CLEAVE_USAGE;
   if (job->in_call.exchange(true)) return CLEAVE_BUSY;
   job->stopped = false;
-  cleave_error error;
-  std::exception_ptr thrown;
-  try {
-    call();
-  } catch (...) {
-    thrown = std::current_exception();
-    error = view_of_current();
-  }
-  job->error = error;
-  job->thrown = std::move(thrown);
+  job->latest = outcome_of(call);
+  const cleave_code code = job->latest.error.code;
   job->in_call = false;
-  return error.code;
+  return code;
 }
 
 void require(bool given, const char* argument) {
@@ -85,15 +93,21 @@ const char* cleave_version() { return CLEAVE_VERSION; }
 
 cleave_code cleave_job_new(const char* command, cleave_job** job) {
   clear(job);
-  if (command == nullptr || job == nullptr) return CLEAVE_USAGE;
-  std::unique_ptr<cleave_job> made(new (std::nothrow) cleave_job);
-  if (!made) return CLEAVE_INTERNAL;
-  const cleave_code code = guarded(made.get(), [&] {
+  latest_making() = outcome_of([&] {
+    require(command != nullptr, "command");
+    require(job != nullptr, "job");
+    auto made = std::make_unique<cleave_job>();
     made->job.command = cleave::command_named(command);
     made->job.cancelled = [self = made.get()] { return self->cancelled || self->stopped; };
+    *job = made.release();
   });
-  if (code == CLEAVE_OK) *job = made.release();
-  return code;
+  return latest_making().error.code;
+}
+
+const cleave_error* cleave_job_error(const cleave_job* job) {
+  if (job != nullptr && job->in_call) return nullptr;
+  const cleave_error& error = (job != nullptr ? job->latest : latest_making()).error;
+  return error.code != CLEAVE_OK ? &error : nullptr;
 }
 
 void cleave_job_free(cleave_job* job) { delete job; }

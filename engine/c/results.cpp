@@ -42,10 +42,6 @@ cleave::Position position(const cleave_error* error) {
 
 }  // namespace
 
-const cleave_error* cleave_job_error(const cleave_job* job) {
-  return job != nullptr && !job->in_call && job->error.code != CLEAVE_OK ? &job->error : nullptr;
-}
-
 cleave_code cleave_error_code(const cleave_error* error) { return field(error, &cleave_error::code); }
 const char* cleave_error_message(const cleave_error* error) { return field(error, &cleave_error::message); }
 const char* cleave_error_path(const cleave_error* error) { return detail(error, &Error::path); }

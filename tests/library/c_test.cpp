@@ -130,7 +130,17 @@ TEST_F(CApi, RefusesNullAndInvalidArguments) {
   EXPECT_EQ(made, nullptr);
 }
 
+TEST_F(CApi, SaysWhyItMadeNoJob) {
+  cleave_job* job = nullptr;
+  ASSERT_EQ(cleave_job_new("shred", &job), CLEAVE_USAGE);
+  EXPECT_STREQ(cleave_error_cause(cleave_job_error(job)), "there is no command 'shred'");
+  std::thread([] { EXPECT_EQ(cleave_job_error(nullptr), nullptr); }).join();
+  make_job("split", "");
+  EXPECT_EQ(cleave_job_error(nullptr), nullptr);
+}
+
 TEST_F(CApi, ReadsANullHandleAsBlank) {
+  make_job("split", "");  // so that no failure to make one is remembered
   const std::vector<const void*> pointers = {
       cleave_job_error(nullptr),        cleave_error_message(nullptr),       cleave_error_path(nullptr),
       cleave_error_cause(nullptr),      cleave_error_advice(nullptr),        cleave_report_json(nullptr),

@@ -4,9 +4,9 @@
  *
  *   cleave_job* job;
  *   cleave_report* report;
- *   if (cleave_job_new("split", &job) != CLEAVE_OK) ...
- *   if (cleave_job_add_input(job, "orders.csv") || cleave_job_set(job, "output", "parts") ||
- *       cleave_job_set(job, "rows", "2M") || cleave_job_run(job, &report)) {
+ *   if (cleave_job_new("split", &job) || cleave_job_add_input(job, "orders.csv") ||
+ *       cleave_job_set(job, "output", "parts") || cleave_job_set(job, "rows", "2M") ||
+ *       cleave_job_run(job, &report)) {
  *     puts(cleave_error_message(cleave_job_error(job)));
  *   } else {
  *     puts(cleave_report_json(report));
@@ -98,7 +98,8 @@ cleave_code cleave_job_cancel(cleave_job* job);
 
 /* ---- Errors ---- */
 
-/* Why the latest call that took this job failed, or NULL if it did not. Lasts until the next such call. */
+/* Why the latest call that took this job failed, or NULL if it did not. Lasts until the next such call.
+ * A cleave_job_new that fails leaves a null job, so for NULL this tells of the thread's latest one. */
 const cleave_error* cleave_job_error(const cleave_job* job);
 
 cleave_code cleave_error_code(const cleave_error* error);
