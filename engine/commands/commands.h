@@ -1,13 +1,15 @@
 // One function for each command.
 #pragma once
 
+#include "cleave/pieces.hpp"
 #include "cleave/report.hpp"
 #include "run/run.h"
 
 namespace cleave::engine {
 
-// cleave::run, with the knobs that tests turn.
+// cleave::run and cleave::write_pieces, with the knobs that tests turn.
 Report run_job(const Job& job, const Harness& harness);
+void run_piece_job(const PieceJob& job, const Harness& harness);
 
 Report split(Run& run);
 Report merge(Run& run);

@@ -5,6 +5,7 @@
 #include <exception>
 
 #include "api/validate.h"
+#include "commands/commands.h"
 #include "output/balance.h"
 #include "parts/part_writer.h"
 #include "raw/caller_rule.h"
@@ -86,12 +87,10 @@ void copy_to_pieces(Run& run, const Table& table, const PieceJob& job, io::Desti
 }
 
 }  // namespace
-}  // namespace engine
 
-void write_pieces(const PieceJob& job) {
-  using namespace engine;
+void run_piece_job(const PieceJob& job, const Harness& harness) {
   validate_output(job);
-  Run run(reading_of(job), harness_for(job));
+  Run run(reading_of(job), harness);
   const Table table = open_table(run, job);
   // A round robin deals only the piece that is wanted.
   const auto destination = open_named_pieces(run.io(), job, job.rule ? job.only_piece : std::nullopt);
@@ -106,6 +105,10 @@ void write_pieces(const PieceJob& job) {
   destination->finish();
   if (failure) std::rethrow_exception(failure);
 }
+
+}  // namespace engine
+
+void write_pieces(const PieceJob& job) { engine::run_piece_job(job, engine::harness_for(job)); }
 
 uint64_t measure_stretches(const PieceJob& job) {
   engine::Run run(engine::reading_of(job), {});
