@@ -119,6 +119,8 @@ class PlanDestination final : public Destination {
     best_effort([&] {
       if (examine(output_.context, inside_)) move_over(output_.context, inside_, staging.path("plan-inside"));
       if (examine(output_.context, beside_)) move_over(output_.context, beside_, staging.path("plan-beside"));
+      // Once the plan counts as committed, nobody would clear a folder that a power cut brought back.
+      output_.make_durable(staging.folder());
     });
   }
 

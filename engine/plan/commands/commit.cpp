@@ -137,6 +137,8 @@ bool publish(Run& run, PlannedSplit& split, Report& report) {
     });
   } catch (const Error& error) {
     if (error.code() != Code::not_found) throw;
+    // No later commit may come to clear away what this one has staged, such as a manifest.
+    output.destination().discard();
     if (is_published(run, plan, gathered.parts)) return false;
     throw Error(error.code(), error.path(), error.cause(),
                 fmt::format("remove {} and run the tasks again", plan.work_folder));
