@@ -7,6 +7,10 @@ faults_dep = declare_dependency(
   link_with: static_library('faults', 'support/faults_power_cut.cpp',
     include_directories: [test_include, io_include], override_options: test_options),
   include_directories: [test_include, io_include])
+sweep_dep = declare_dependency(
+  link_with: static_library('sweep', 'support/sweep.cpp',
+    dependencies: [gtest_dep, faults_dep], override_options: test_options),
+  dependencies: [gtest_dep, faults_dep])
 # Sweeps sync thousands of times, which costs nothing in memory.
 sweep_env = import('fs').is_dir('/dev/shm') ? {'TMPDIR': '/dev/shm'} : {}
 

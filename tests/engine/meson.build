@@ -7,10 +7,9 @@ test('engine', executable('engine_test', 'check_test.cpp', 'inputs_test.cpp', 'o
   dependencies: jobs_dep, override_options: test_options), env: sweep_env, timeout: 120)
 test('engine-properties', executable('properties_test', 'properties_test.cpp',
   dependencies: jobs_dep, override_options: test_options), timeout: 300)
-test('engine-sweeps', executable('sweep_test', 'sweep_test.cpp',
-  dependencies: jobs_dep, override_options: test_options), env: sweep_env, timeout: 300)
 
 subdir('loaders')
 subdir('plan')
+subdir('sweeps')
 test('compact-and-watch', executable('compact_watch_test', 'compact/compact_test.cpp', 'watch/watch_test.cpp',
   dependencies: jobs_dep, override_options: test_options), env: sweep_env, timeout: 300)

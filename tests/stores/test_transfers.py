@@ -206,33 +206,33 @@ class Upkeep(StoreTest):
         self.assert_files("in/", {"day/3.csv": table(30, 31)})
         self.assertEqual(self.compacted_rows(), rows(0, 5))
 
-    def test_compact_keeps_each_row_once_wherever_it_is_killed(self):
+    def kill_at_each_write(self, command, *flags):
+        """Yields once for each write: in a new bucket, the command was killed just after it, and run again."""
         proxy = self.use_proxy()
         for step in range(100):
             self.bucket = f"{self.bucket.partition('-at-')[0]}-at-{step}"
             self.server.make_bucket(self.bucket)
             for number in range(4):
                 self.put(f"in/{number}.csv", table(number, number + 1))
-            compact = [
-                "compact",
-                self.url("in"),
-                "-o",
-                self.url("out"),
-                "--delete-source",
-                "--settle",
-                0,
-                "--size",
-                24,
-            ]
-            killed = self.kill_after_write(proxy, step, compact)
-            self.cleave(*compact)
+            arguments = [command, self.url("in"), "-o", self.url("out"), "--settle", 0, *flags]
+            killed = self.kill_after_write(proxy, step, arguments)
+            self.cleave(*arguments)
+            yield step
+            if not killed:
+                return self.assertGreater(step, 5)
+        self.fail("the job never ran to its end")
+
+    def test_compact_keeps_each_row_once_wherever_it_is_killed(self):
+        for step in self.kill_at_each_write("compact", "--delete-source", "--size", 24):
             self.assertEqual(
                 sorted(self.compacted_rows().split(b'"\n')), sorted(rows(0, 4).split(b'"\n')), step
             )
             self.assertEqual([name for name in self.files("in/") if name.endswith(".csv")], [])
-            if not killed:
-                return self.assertGreater(step, 5)
-        self.fail("the job never ran to its end")
+
+    def test_watch_splits_each_object_once_and_loads_it_wherever_it_is_killed(self):
+        for step in self.kill_at_each_write("watch", "--rows", 2, "--once", "--then", "touch loaded"):
+            self.assertEqual(self.compacted_rows(), rows(0, 4), step)
+            (self.folder / "loaded").unlink()
 
     def test_watch_takes_each_object_once(self):
         watch = ["watch", self.url("in"), "-o", self.url("out"), "--rows", 2, "--settle", 0, "--once"]

@@ -26,10 +26,10 @@ struct Content {
   mode_t mode = 0;
   time_t modified_s = 0;
   long modified_ns = 0;
-  std::string bytes;
+  size_t version = 0;  // of its bytes, which thousands of states share
   bool operator<(const Content& other) const {
-    return std::tie(mode, modified_s, modified_ns, bytes) <
-           std::tie(other.mode, other.modified_s, other.modified_ns, other.bytes);
+    return std::tie(mode, modified_s, modified_ns, version) <
+           std::tie(other.mode, other.modified_s, other.modified_ns, other.version);
   }
 };
 
@@ -63,7 +63,8 @@ Inode find(const Names& names, const Name& name) {
 
 class PowerCuts::Model {
  public:
-  explicit Model(std::string root) : root_(std::move(root)), root_inode_(observe(root_)) {
+  explicit Model(std::string root)
+      : vault_(fs::path(root).parent_path()), root_(std::move(root)), root_inode_(observe(root_)) {
     scan(root_, root_inode_, first_names_);
     names_ = first_names_;
     synced_ = current_;
@@ -113,9 +114,16 @@ class PowerCuts::Model {
       synced_[inode] = {status.st_mode};
     }
     current_[inode] = S_ISREG(status.st_mode) ? Content{status.st_mode, status.st_mtim.tv_sec,
-                                                        status.st_mtim.tv_nsec, read_file(kept_path(inode))}
+                                                        status.st_mtim.tv_nsec, version_of(inode)}
                                               : Content{status.st_mode};
     return inode;
+  }
+
+  size_t version_of(Inode inode) {
+    std::string bytes = read_file(kept_path(inode));
+    const size_t version = std::ranges::find(versions_, bytes) - versions_.begin();
+    if (version == versions_.size()) versions_.push_back(std::move(bytes));
+    return version;
   }
 
   void scan(const std::string& path, Inode folder, Names& names) {
@@ -221,7 +229,7 @@ class PowerCuts::Model {
       }
       if (!S_ISLNK(content.mode)) ::chmod(path.c_str(), content.mode & ALLPERMS);
       if (!S_ISREG(content.mode)) continue;
-      std::ofstream(path, std::ios::binary) << content.bytes;
+      std::ofstream(path, std::ios::binary) << versions_[content.version];
       const timespec modified{content.modified_s, content.modified_ns};
       ::utimensat(AT_FDCWD, path.c_str(), std::array{modified, modified}.data(), 0);
     }
@@ -230,6 +238,7 @@ class PowerCuts::Model {
   std::mutex mutex_;
   const Scratch vault_;  // a hard link to every file that the tree has held
   std::vector<int> held_folders_;
+  std::vector<std::string> versions_ = {""};
   std::map<Inode, Content> current_;
   std::map<Inode, Content> synced_;
   const std::string root_;

@@ -21,7 +21,7 @@ Job job_of(const std::string& command_line) {
   return job;
 }
 
-Jobs::Jobs() { std::filesystem::current_path(path()); }
+Jobs::Jobs(const std::filesystem::path& parent) : Scratch(parent) { std::filesystem::current_path(path()); }
 
 Jobs::~Jobs() {
   std::error_code ignored;

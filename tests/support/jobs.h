@@ -21,7 +21,8 @@ Job job_of(const std::string& command_line);
 // While it lives, the scratch folder is the current one.
 class Jobs : public Scratch {
  public:
-  Jobs();
+  Jobs() : Jobs(std::filesystem::temp_directory_path()) {}
+  explicit Jobs(const std::filesystem::path& parent);
   ~Jobs();
 
   Report run(const std::string& command_line) const { return engine::run_job(job_of(command_line), harness); }

@@ -15,16 +15,21 @@ namespace cleave::test {
 using Files = std::map<std::string, std::string>;
 
 inline std::string read_file(const std::filesystem::path& path) {
-  const std::ifstream file(path, std::ios::binary);
+  std::ifstream file(path, std::ios::binary);
   if (!file) throw std::runtime_error("cannot read " + path.string());
-  std::ostringstream bytes;
-  bytes << file.rdbuf();
-  return bytes.str();
+  // In one call, but for what has no size, such as a FIFO.
+  std::string bytes(std::filesystem::is_regular_file(path) ? std::filesystem::file_size(path) : 0, '\0');
+  bytes.resize(file.read(bytes.data(), std::ssize(bytes)).gcount());
+  std::ostringstream rest;
+  rest << file.rdbuf();
+  bytes += rest.str();
+  return bytes;
 }
 
 class Scratch {
  public:
-  Scratch() : root_((std::filesystem::temp_directory_path() / "cleave-test-XXXXXX").string()) {
+  Scratch() : Scratch(std::filesystem::temp_directory_path()) {}
+  explicit Scratch(const std::filesystem::path& parent) : root_((parent / "cleave-test-XXXXXX").string()) {
     if (mkdtemp(root_.data()) == nullptr) throw std::runtime_error("cannot create " + root_);
   }
   Scratch(const Scratch&) = delete;

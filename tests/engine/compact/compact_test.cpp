@@ -241,30 +241,5 @@ TEST(CompactJournal, RefusesDamageALaterVersionAndNamesThatLeadOut) {
   }
 }
 
-// The parameter is the output: another folder, or the source itself.
-class CompactSweep : public testing::TestWithParam<std::string> {
- public:
-  const StopSweep sweep{
-      [](const Site& site) {
-        site.land("in/a/1.csv", "id\n1\n");
-        site.land("in/a/2.csv", "id\n2\n");
-        site.land("in/3.csv", "id\n3\n");
-        site.land("in/4.csv", "id\n4\n");
-        return site.job(Command::compact, "in", GetParam(), {{"delete-source", ""}, {"threads", "1"}});
-      },
-      [](const Site& site, const Job& job) {
-        run_with(job);
-        EXPECT_EQ(site.contents(), (Files{{GetParam() + "/a/part_00000.csv", "id\n1\n2\n"},
-                                          {GetParam() + "/part_00000.csv", "id\n3\n4\n"}}));
-      }};
-};
-
-TEST_P(CompactSweep, EachRowIsThereOnceAfterAFailedCall) { sweep.with_errors(false); }
-TEST_P(CompactSweep, EachRowIsThereOnceAfterADeadDisk) { sweep.with_errors(true); }
-TEST_P(CompactSweep, EachRowIsThereOnceAfterAKill) { sweep.with_kills(); }
-TEST_P(CompactSweep, EachRowIsThereOnceAfterAPowerCut) { sweep.with_power_cuts(); }
-
-INSTANTIATE_TEST_SUITE_P(Into, CompactSweep, testing::Values("out", "in"));
-
 }  // namespace
 }  // namespace cleave::test

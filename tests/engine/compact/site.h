@@ -5,7 +5,6 @@
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 
-#include <cerrno>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -13,7 +12,6 @@
 #include <vector>
 
 #include "support/faults.h"
-#include "support/faults_power_cut.h"
 #include "support/jobs.h"
 
 namespace cleave::test {
@@ -65,50 +63,5 @@ inline void kill_when(const Job& job, const std::function<bool(const io::Call&)>
     run_with(job, &killer);
   }));
 }
-
-// Stops a job at each of its calls in turn. `check` reruns it, and looks at what comes of that.
-struct StopSweep {
-  std::function<Job(const Site&)> set_up;
-  std::function<void(const Site&, const Job&)> check;
-
-  // `stop` returns whether the job got as far as the call.
-  void each_call(const std::function<bool(const Job&, size_t)>& stop) const {
-    size_t n = 0;
-    for (bool reached = true; reached && !testing::Test::HasFailure(); ++n) {
-      SCOPED_TRACE(n);
-      const Site site;
-      const Job job = set_up(site);
-      reached = stop(job, n);
-      check(site, job);
-    }
-    EXPECT_GT(n, 20U);
-  }
-
-  void with_errors(bool lasting) const {
-    each_call([&](const Job& job, size_t n) {
-      FaultAt fault(n, {EIO}, lasting);
-      failure_of(job, &fault);
-      return fault.reached();
-    });
-  }
-
-  void with_kills() const {
-    each_call([](const Job& job, size_t n) {
-      return crash_at(n, [&](io::Faults& faults) { run_with(job, &faults); });
-    });
-  }
-
-  void with_power_cuts() const {
-    const Site site;
-    const Job job = set_up(site);
-    PowerCuts cuts(site);
-    run_with(job, &cuts);
-    const size_t states = cuts.replay([&](const PowerCuts::Cut& cut) {
-      SCOPED_TRACE(cut.call);
-      if (!testing::Test::HasFailure()) check(site, job);
-    });
-    EXPECT_GT(states, 5U);
-  }
-};
 
 }  // namespace cleave::test

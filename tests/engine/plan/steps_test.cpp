@@ -5,7 +5,6 @@
 
 #include "engine/plan/spread.h"
 #include "plan/documents.h"
-#include "support/faults.h"
 
 namespace cleave::test {
 namespace {
@@ -226,34 +225,6 @@ TEST_F(Plans, OfVersionOneStillRun) {
   alone({"rows=30", "name=old-{n:2}.csv", "line-end=crlf", "skip-last=1"});
   EXPECT_EQ(files("out"), files("alone"));
 }
-
-// Kills the step before each of its calls in turn, and then runs all that is left.
-void sweep_with_kills(bool output_exists, bool kills_commit) {
-  for (size_t call = 0;; ++call) {
-    Spread spread;
-    spread.add_input("in.csv", table_of(12));
-    if (output_exists) spread.put("out/other", "kept");
-    const std::vector<Round> rounds =
-        spread.plan({"size=80", "append", "manifest=" + spread.path("out/_list")}, 2);
-    for (uint64_t number = 0; number < (kills_commit ? 4 : 3); ++number) spread.task(number);
-    const bool was_killed = crash_at(call, [&](io::Faults& faults) {
-      spread.harness.faults = &faults;
-      kills_commit ? spread.commit() : spread.task(3);
-    });
-    spread.run_tasks(rounds);
-    spread.commit();
-    std::string rows;
-    for (const auto& [name, bytes] : spread.files("out"))
-      rows += !name.starts_with("in_") ? "" : bytes.substr(8);
-    ASSERT_EQ("id,note\n" + rows, table_of(12)) << "killed before call " << call;
-    ASSERT_EQ(run({.command = Command::verify, .manifest = spread.path("out/_list")}).rows, 12U);
-    if (!was_killed) return;
-  }
-}
-
-TEST(KilledPlans, FinishWhenATaskIsRunAgain) { sweep_with_kills(false, false); }
-TEST(KilledPlans, FinishWhenTheCommitToANewFolderIsRunAgain) { sweep_with_kills(false, true); }
-TEST(KilledPlans, FinishWhenTheCommitAmongOtherFilesIsRunAgain) { sweep_with_kills(true, true); }
 
 }  // namespace
 }  // namespace cleave::test

@@ -174,31 +174,5 @@ TEST(WatchState, ReadsAndWritesVersion1) {
   EXPECT_THROW(engine::parse_compact_journal(version_1, "state"), Error);
 }
 
-// The command's log lies outside the site, since a power cut does not take a load back.
-class WatchSweep : public testing::Test {
- public:
-  const Scratch log;
-  const StopSweep sweep{[this](const Site& site) {
-                          log.put("loaded", "");
-                          site.land("in/1.csv", "id\n1\n");
-                          site.land("in/2.csv", "id\n2\n");
-                          const std::string load =
-                              "test -f \"$DIR\"/part_00001.csv && echo yes > " + log.path("loaded");
-                          return site.job(Command::watch, "in", "out",
-                                          {{"rows", "1"}, {"once", ""}, {"threads", "1"}, {"then", load}});
-                        },
-                        [this](const Site& site, const Job& job) {
-                          run_with(job);
-                          EXPECT_EQ(rounds_in(site), (Files{{"round_00000/part_00000.csv", "id\n1\n"},
-                                                            {"round_00000/part_00001.csv", "id\n2\n"}}));
-                          EXPECT_EQ(log.get("loaded"), "yes\n");
-                        }};
-};
-
-TEST_F(WatchSweep, EachFileIsSplitOnceAndLoadedAfterAFailedCall) { sweep.with_errors(false); }
-TEST_F(WatchSweep, EachFileIsSplitOnceAndLoadedAfterADeadDisk) { sweep.with_errors(true); }
-TEST_F(WatchSweep, EachFileIsSplitOnceAndLoadedAfterAKill) { sweep.with_kills(); }
-TEST_F(WatchSweep, EachFileIsSplitOnceAndLoadedAfterAPowerCut) { sweep.with_power_cuts(); }
-
 }  // namespace
 }  // namespace cleave::test

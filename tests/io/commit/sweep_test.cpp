@@ -7,6 +7,7 @@
 #include "job.h"
 #include "support/faults.h"
 #include "support/faults_power_cut.h"
+#include "support/sweep.h"
 
 namespace cleave::test {
 namespace {
@@ -75,9 +76,9 @@ Files visible(const Files& files) {
   return shown;
 }
 
-class Trial {
+class Publishing final : public Trial {
  public:
-  explicit Trial(const Kind& kind) : kind_(kind), after_(kind.before) {
+  explicit Publishing(const Kind& kind) : kind_(kind), after_(kind.before) {
     for (const auto& [name, bytes] : kind.before) scratch.put(name, bytes);
     const std::string folder = kind.single_file ? "" : kind.output + "/";
     for (const std::string& name : kind.replaced) after_.erase(folder + name);
@@ -86,7 +87,9 @@ class Trial {
     start_ = scratch.files();
   }
 
-  void run(io::Faults* faults = nullptr) const {
+  const Scratch& tree() const override { return scratch; }
+
+  void run(io::Faults* faults, unsigned) override {
     WithoutExchange limited(faults);
     const Job job(scratch.path(kind_.output), options(), kind_.plain_renames ? &limited : faults);
     job->publish(kind_.planned ? receipts_ : job.stage(kind_.parts), kind_.replaced);
@@ -96,18 +99,25 @@ class Trial {
     const Job next(scratch.path(kind_.output), {.single_file = kind_.single_file}, faults);
   }
 
-  bool looks_old() const { return visible(scratch.files()) == kind_.before; }
-  bool looks_new() const { return visible(scratch.files()) == after_; }
-  void expect_untouched() const { EXPECT_EQ(scratch.files(), start_); }
-  void expect_complete() const { EXPECT_EQ(scratch.files(), after_); }
+  void expect_complete() override { EXPECT_EQ(scratch.files(), after_); }
 
-  // After a job was stopped dead: the old state or the new, and a rerun does the job once.
-  void expect_recovery() const {
+  void expect_failed(const Error& error) override {
+    if (!says(error, "all of it was published")) {
+      EXPECT_EQ(scratch.files(), start_);
+      return;
+    }
+    if (kind_.planned) run(nullptr, 1);
+    expect_complete();
+  }
+
+  void expect_recovery(const Ending& ending) override {
+    EXPECT_TRUE(!ending.error || looks_old() || says(ending.error, "published"));
     EXPECT_TRUE(kind_.in_steps || looks_old() || looks_new()) << testing::PrintToString(scratch.files());
     recover();
     if (!looks_new()) {
+      EXPECT_FALSE(ending.succeeded);
       EXPECT_EQ(visible(scratch.files()), kind_.before);
-      run();
+      run(nullptr, 1);
     }
     EXPECT_EQ(kind_.planned ? without(scratch.files(), "-plan-") : scratch.files(), after_);
   }
@@ -115,109 +125,60 @@ class Trial {
   Scratch scratch;
 
  private:
+  bool looks_old() const { return visible(scratch.files()) == kind_.before; }
+  bool looks_new() const { return visible(scratch.files()) == after_; }
+
   io::StageOptions options() const {
     return {.single_file = kind_.single_file, .plan = kind_.planned ? "p1" : ""};
   }
 
-  const Kind& kind_;
+  const Kind kind_;
   Files start_;
   Files after_;
   std::vector<io::Receipt> receipts_;
 };
 
-class Sweep : public testing::TestWithParam<Kind> {};
-
-TEST_P(Sweep, AFailedCallLeavesTheOldStateOrSaysThatItPublished) {
-  const size_t descriptors = open_descriptors();
-  for (size_t n = 0; !HasFailure(); ++n) {
-    SCOPED_TRACE(n);
-    const Trial trial(GetParam());
-    FaultAt fault(n, {n % 2 == 0 ? EIO : ENOSPC});
-    const auto error = error_of([&] { trial.run(&fault); });
-    if (says(error, "all of it was published") && GetParam().planned) trial.run();
-    if (!error || says(error, "all of it was published")) {
-      trial.expect_complete();
-    } else {
-      trial.expect_untouched();
-    }
-    EXPECT_EQ(open_descriptors(), descriptors);
-    if (!fault.reached()) break;
-  }
-}
-
-TEST_P(Sweep, InterruptedAndShortCallsChangeNothing) {
-  std::atomic<size_t> calls = 0;
-  Intercept flaky([&](const io::Call&) { return io::Verdict{calls++ % 2 == 0 ? EINTR : 0, 1}; });
-  const Trial trial(GetParam());
-  trial.run(&flaky);
-  trial.expect_complete();
-}
-
-TEST_P(Sweep, ADeadDiskIsReportedTrulyAndTheNextJobRecovers) {
-  for (size_t n = 0; !HasFailure(); ++n) {
-    SCOPED_TRACE(n);
-    const Trial trial(GetParam());
-    FaultAt fault(n, {EIO}, true);
-    const auto error = error_of([&] { trial.run(&fault); });
-    EXPECT_TRUE(error ? trial.looks_old() || says(error, "published") : trial.looks_new());
-    trial.expect_recovery();
-    if (!fault.reached()) break;
-  }
-}
-
-TEST_P(Sweep, TheJobAfterAKillDoesTheWorkOnce) {
-  for (size_t n = 0; !HasFailure(); ++n) {
-    SCOPED_TRACE(n);
-    const Trial trial(GetParam());
-    if (!crash_at(n, [&](io::Faults& faults) { trial.run(&faults); })) break;
-    trial.expect_recovery();
-  }
-}
-
-TEST_P(Sweep, APowerCutLeavesTheOldStateOrTheNewAndAfterSuccessTheNew) {
-  const Trial trial(GetParam());
-  PowerCuts cuts(trial.scratch);
-  trial.run(&cuts);
-  const size_t states = cuts.replay([&](const PowerCuts::Cut& cut) {
-    if (HasFailure()) return;
-    SCOPED_TRACE(testing::PrintToString(trial.scratch.files()));
-    if (cut.after_end) trial.recover();
-    EXPECT_TRUE(!cut.after_end || trial.looks_new());
-    trial.expect_recovery();
-  });
-  EXPECT_GT(states, 5);
-}
+const bool added = add_sweeps<Publishing>("Publication", kinds());
 
 // The disk dies at the commit point of steps, so recovery has the most to undo.
-void stop_before_commit(const Trial& trial) {
+void stop_before_commit(Trial& trial) {
   std::atomic<bool> dead = false;
   Intercept disk([&](const io::Call& call) {
     if (call.op == io::Op::exchange || call.target.ends_with("/done")) dead = true;
     return io::Verdict{dead ? EIO : 0};
   });
-  error_of([&] { trial.run(&disk); });
+  error_of([&] { trial.run(&disk, 1); });
 }
 
-TEST_P(Sweep, RecoveryCanItselfBeCutShort) {
-  for (size_t n = 0; !HasFailure(); ++n) {
+class RecoverySweep : public testing::TestWithParam<Kind> {};
+
+TEST_P(RecoverySweep, RecoveryCanItselfBeKilled) {
+  size_t n = 0;
+  for (; !HasFailure(); ++n) {
     SCOPED_TRACE(n);
-    const Trial trial(GetParam());
+    Publishing trial(GetParam());
     stop_before_commit(trial);
     if (!crash_at(n, [&](io::Faults& faults) { trial.recover(&faults); })) break;
-    trial.expect_recovery();
+    trial.expect_recovery({});
   }
-  const Trial trial(GetParam());
+  RecordProperty("kills", static_cast<int>(n));
+}
+
+TEST_P(RecoverySweep, RecoveryCanItselfMeetAPowerCut) {
+  Publishing trial(GetParam());
   stop_before_commit(trial);
   PowerCuts cuts(trial.scratch);
   trial.recover(&cuts);
-  cuts.replay([&](const PowerCuts::Cut&) {
+  const size_t states = cuts.replay([&](const PowerCuts::Cut&) {
     if (HasFailure()) return;
     SCOPED_TRACE(testing::PrintToString(trial.scratch.files()));
-    trial.expect_recovery();
+    trial.expect_recovery({});
   });
+  RecordProperty("power_cuts", static_cast<int>(states));
 }
 
-INSTANTIATE_TEST_SUITE_P(Commit, Sweep, testing::ValuesIn(kinds()), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Publication, RecoverySweep, testing::ValuesIn(kinds()),
+                         testing::PrintToStringParamName());
 
 TEST(PowerCuts, CatchAJobThatDoesNotSync) {
   const Scratch scratch;
