@@ -130,6 +130,11 @@ void ManifestFile::publish(std::vector<io::Receipt> receipts, std::vector<std::s
     return parts_.publish(receipts, replaced);
   }
   parts_.publish(receipts, replaced);
+  publish_alone();
+}
+
+bool ManifestFile::publish_alone() {
+  if (!own_) return false;
   try {
     own_->publish(own_receipts_,
                   std::vector<std::string>(existing_ ? 1 : 0, std::string(io::base_name(path_))));
@@ -137,6 +142,7 @@ void ManifestFile::publish(std::vector<io::Receipt> receipts, std::vector<std::s
     throw Error(error.code(), path_, error.cause() + "; the parts themselves are all published",
                 error.advice());
   }
+  return true;
 }
 
 }  // namespace cleave::engine

@@ -37,6 +37,9 @@ class ManifestFile {
   // Publishes the parts, and then the manifest.
   void publish(std::vector<io::Receipt> receipts, std::vector<std::string> replaced);
 
+  // For parts that an earlier run has published. False if it can only go with them.
+  bool publish_alone();
+
  private:
   void take_over(const io::Entry& file);
   std::string listed_folder() const;

@@ -40,6 +40,8 @@ class Output {
   // `last_look` may still throw, or put the staged files in another order.
   void commit(std::span<const WrittenPart> parts, Report& report,
               const std::function<void(std::vector<io::Receipt>&)>& last_look = {});
+  // After a commit that found its parts published by an earlier one. False if the manifest goes with them.
+  bool publish_manifest_alone() { return manifest_ && manifest_->publish_alone(); }
 
  private:
   struct Existing {

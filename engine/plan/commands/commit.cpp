@@ -103,7 +103,8 @@ void sum_up(Run& run, std::span<const TaskReceipt> receipts, Report& report) {
 }
 
 // By a commit that was stopped after it had cleared the staged parts away, but before it could leave word.
-bool is_published(Run& run, const Plan& plan, std::span<const WrittenPart> parts) {
+// Makes up for the manifest, if that commit did not get to it.
+bool is_published(Run& run, const Plan& plan, std::span<const WrittenPart> parts, Output& output) {
   const auto stat = [&](const std::string& path) { return run.io().volume(path).stat(path); };
   const std::optional<io::Entry> plan_file = stat(adopted(run, run.job().inputs[0]));
   const auto size_if_new = [&](const std::string& path) {
@@ -115,9 +116,12 @@ bool is_published(Run& run, const Plan& plan, std::span<const WrittenPart> parts
     return size_if_new(io::join_path(plan.job.output, part.name)) == part.stored_bytes;
   });
   if (all_there && !plan.job.manifest.empty() && size_if_new(plan.job.manifest) == io::unknown_size) {
-    throw Error(Code::io, plan.job.manifest,
-                "was not written by an earlier commit, which published all the parts",
-                "plan again with --overwrite if it is needed");
+    if (!output.publish_manifest_alone()) {
+      throw Error(Code::io, plan.job.manifest,
+                  "was not written by an earlier commit, which published all the parts",
+                  "plan again with --overwrite if it is needed");
+    }
+    run.tally().note("wrote the manifest, which an earlier commit had not");
   }
   return all_there;
 }
@@ -139,7 +143,7 @@ bool publish(Run& run, PlannedSplit& split, Report& report) {
     if (error.code() != Code::not_found) throw;
     // No later commit may come to clear away what this one has staged, such as a manifest.
     output.destination().discard();
-    if (is_published(run, plan, gathered.parts)) return false;
+    if (is_published(run, plan, gathered.parts, output)) return false;
     throw Error(error.code(), error.path(), error.cause(),
                 fmt::format("remove {} and run the tasks again", plan.work_folder));
   }
@@ -167,7 +171,7 @@ Report commit(Run& run) {
   const bool was_committed = split.work().is_committed();
   if (was_committed || !publish_unless_taken(run, split, report)) {
     report = {};
-    run.tally().note("this plan has already been committed; nothing was changed");
+    run.tally().note("this plan has already been committed; no part was changed");
   }
   if (!was_committed) split.work().note_committed();
   return report;
