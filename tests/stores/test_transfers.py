@@ -207,7 +207,7 @@ class Upkeep(StoreTest):
         self.assertEqual(self.compacted_rows(), rows(0, 5))
 
     def kill_at_each_write(self, command, *flags):
-        """Yields once for each write: in a new bucket, the command was killed just after it, and run again."""
+        """Yields after each trial: in a new bucket, the command is killed after a write, and run again."""
         proxy = self.use_proxy()
         for step in range(100):
             self.bucket = f"{self.bucket.partition('-at-')[0]}-at-{step}"

@@ -29,7 +29,7 @@ class Planned final : public Scene {
 
   void expect_failed(const Error& error) override {
     // A commit may fail to leave word of its success.
-    if (kind_.step != commit_step || output() != after()) {
+    if (!are_parts_published()) {
       EXPECT_EQ(output(), before_) << error.what();
     }
     finish_from(kind_.step, true);
@@ -37,7 +37,7 @@ class Planned final : public Scene {
 
   void expect_recovery(const Ending& ending) override {
     const bool is_in_steps = kind_.step == commit_step && !kind_.before.empty();
-    EXPECT_TRUE(is_in_steps || output() == before_ || (kind_.step == commit_step && output() == after()))
+    EXPECT_TRUE(is_in_steps || output() == before_ || are_parts_published())
         << testing::PrintToString(state());
     finish_from(kind_.step + (ending.succeeded ? 1 : 0), false);
   }
@@ -51,6 +51,14 @@ class Planned final : public Scene {
   }
 
   Files output() const { return without(state(), {"plan", ".cleave-"}); }
+
+  // A manifest outside the output follows in a second commit.
+  bool are_parts_published() const {
+    const Files shown = output();
+    Files parts = after();
+    parts.erase("list");
+    return kind_.step == commit_step && (shown == after() || shown == parts);
+  }
 
   // What one machine makes.
   const Files& after() const {
@@ -81,9 +89,9 @@ const bool added_plans =
     add_sweeps<Planned, PlanKind>("Plan", {{"New", plan_step}}) &&
     add_sweeps<Planned, PlanKind>(
         "Task", {{"Scanning", 1}, {"Writing", 3}, {"WritingAmongOtherFiles", 4, "--append", neighbours}}) &&
-    add_sweeps<Planned, PlanKind>(
-        "Commit", {{"ToANewFolder", commit_step, "--manifest=out/_list"},
-                   {"AmongOtherFiles", commit_step, "--append --manifest=out/_list", neighbours}});
+    add_sweeps<Planned, PlanKind>("Commit", {{"WithAManifestOutside", commit_step, "--manifest=list"},
+                                             {"AmongOtherFilesWithAManifest", commit_step,
+                                              "--append --manifest=out/_list", neighbours}});
 
 // A command that is simply run again.
 struct RerunKind {
@@ -97,7 +105,7 @@ class Rerun final : public Scene {
  public:
   explicit Rerun(const RerunKind& kind) : Scene(Input::tree, {}), kind_(kind), job_(job_of(kind.command)) {
     log_.put("loaded", "");
-    if (!kind.loaded.empty()) job_.then_command = "cat \"$DIR\"/*.csv >" + log_.path("loaded");
+    if (!kind.loaded.empty()) job_.then_command = "cd \"$DIR\" && echo *.csv >" + log_.path("loaded");
   }
 
   void run(io::Faults* faults, unsigned threads) override {
@@ -146,7 +154,7 @@ const std::vector<RerunKind> watches = {
     {"Loading",
      "watch in --output=out --rows=2 --once",
      {{"out/round_00000/part_00000.csv", "id\n3\n4\n"}, {"out/round_00000/part_00001.csv", "id\n1\n2\n"}},
-     "id\n3\n4\nid\n1\n2\n"},
+     "part_00000.csv part_00001.csv\n"},
 };
 
 const bool added_reruns = add_sweeps<Rerun>("Compact", compactions) && add_sweeps<Rerun>("Watch", watches);

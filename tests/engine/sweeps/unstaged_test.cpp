@@ -12,7 +12,6 @@ namespace {
 // While it lives, standard output goes to a shell command.
 class Piped {
  public:
-  // NOLINTNEXTLINE(cert-env33-c): the reader is the test's own.
   explicit Piped(const std::string& command) : reader_(::popen(command.c_str(), "we")) {
     std::fflush(stdout);
     ::dup2(::fileno(reader_), STDOUT_FILENO);
