@@ -4,17 +4,54 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdint>
 #include <new>
+
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(memory, size_bytes)
+#define ASAN_UNPOISON_MEMORY_REGION(memory, size_bytes)
+#endif
 
 namespace cleave::io {
 namespace {
 
 constexpr size_t most_idle_bytes = 64 * MiB;
+// One fault brings in a huge page for the price of thirty small ones. A tiny job asks for none, since the
+// kernel may have to compact memory to find it.
+constexpr size_t huge_page_bytes = 2 * MiB;
+constexpr size_t least_huge_bytes = 256 * KiB;
 
 // Four sizes to each power of two: few enough to be reused, and untouched pages cost nothing.
 size_t size_class(size_t size_bytes) {
   const size_t size = std::max(size_bytes, page_bytes);
   return round_up(size, std::max(page_bytes, std::bit_floor(size) / 4));
+}
+
+bool shares_huge_page(size_t capacity) {
+  return capacity >= least_huge_bytes && capacity <= huge_page_bytes / 2;
+}
+
+char* map(size_t size_bytes, int flags = 0) {
+  void* memory =
+      mmap(nullptr, size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+  if (memory == MAP_FAILED) throw std::bad_alloc();
+  return static_cast<char*>(memory);
+}
+
+void unmap(char* memory, size_t size_bytes) {
+  ASAN_UNPOISON_MEMORY_REGION(memory, size_bytes);
+  if (size_bytes != 0) munmap(memory, size_bytes);
+}
+
+char* map_huge(size_t size_bytes) {
+  char* const wider = map(size_bytes + huge_page_bytes);
+  const size_t lead_bytes = -reinterpret_cast<uintptr_t>(wider) % huge_page_bytes;
+  unmap(wider, lead_bytes);
+  unmap(wider + lead_bytes + size_bytes, huge_page_bytes - lead_bytes);
+  madvise(wider + lead_bytes, size_bytes, MADV_HUGEPAGE);
+  return wider + lead_bytes;
 }
 
 }  // namespace
@@ -23,38 +60,54 @@ void Buffer::Return::operator()(char* memory) const { pool->give_back(memory, ca
 
 BufferPool::~BufferPool() {
   for (const auto& [capacity, list] : idle_) {
-    for (char* memory : list) munmap(memory, capacity);
+    if (shares_huge_page(capacity)) continue;
+    for (char* memory : list) unmap(memory, capacity);
   }
+  for (char* memory : huge_pages_) unmap(memory, huge_page_bytes);
 }
 
 Buffer BufferPool::take(size_t size_bytes) {
   const size_t capacity = size_class(size_bytes);
-  {
-    const std::lock_guard lock(mutex_);
-    if (auto& list = idle_[capacity]; !list.empty()) {
-      char* memory = list.back();
-      list.pop_back();
-      idle_bytes_ -= capacity;
-      return {memory, {this, capacity}};
-    }
+  char* memory = take_held(capacity);
+  if (memory == nullptr)
+    memory = capacity < least_huge_bytes ? map(capacity, MAP_POPULATE) : map_huge(capacity);
+  ASAN_POISON_MEMORY_REGION(memory, capacity);
+  ASAN_UNPOISON_MEMORY_REGION(memory, size_bytes);
+  return {memory, {this, capacity}};
+}
+
+char* BufferPool::take_held(size_t capacity) {
+  const std::lock_guard lock(mutex_);
+  if (std::vector<char*>& list = idle_[capacity]; !list.empty()) {
+    char* memory = list.back();
+    list.pop_back();
+    idle_bytes_ -= capacity;
+    return memory;
   }
-  void* memory = mmap(nullptr, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) throw std::bad_alloc();
-  return {static_cast<char*>(memory), {this, capacity}};
+  if (!shares_huge_page(capacity)) return nullptr;
+  if (spare_bytes_ < capacity) {
+    huge_pages_.reserve(std::bit_ceil(huge_pages_.size() + 1));
+    huge_pages_.push_back(map_huge(huge_page_bytes));
+    spare_bytes_ = huge_page_bytes;
+  }
+  spare_bytes_ -= capacity;
+  return huge_pages_.back() + spare_bytes_;
 }
 
 void BufferPool::give_back(char* memory, size_t capacity) noexcept {
+  ASAN_POISON_MEMORY_REGION(memory, capacity);
   const std::lock_guard lock(mutex_);
-  if (idle_bytes_ + capacity > most_idle_bytes) {
-    munmap(memory, capacity);
-    return;
-  }
+  const bool is_shared = shares_huge_page(capacity);
   try {
-    idle_[capacity].push_back(memory);
-    idle_bytes_ += capacity;
+    if (is_shared || idle_bytes_ + capacity <= most_idle_bytes) {
+      idle_[capacity].push_back(memory);
+      idle_bytes_ += capacity;
+      return;
+    }
   } catch (const std::bad_alloc&) {
-    munmap(memory, capacity);
+    // It is not reused, then.
   }
+  if (!is_shared) unmap(memory, capacity);
 }
 
 }  // namespace cleave::io

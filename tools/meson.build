@@ -6,8 +6,18 @@ if not sanitized
   command_deps += cxx.find_library('mimalloc', required: installs)
   command_deps += declare_dependency(link_whole: static_library('own-new', 'new.cpp'))
 endif
-# Loading the shared C++ library would take as long as a small job does.
-command_link_args = sanitized ? [] : ['-static-libstdc++', '-static-libgcc']
+# Loading the shared C++ library would take as long as a small job does, and each other one a tenth of that.
+# The decompressors read what strangers wrote, so they stay shared, to get the system's updates.
+command_link_args = []
+if not sanitized
+  command_link_args += ['-static-libstdc++', '-static-libgcc', '-Wl,--gc-sections']
+  foreach name : ['uring', 'xxhash', 'z']
+    if cxx.find_library(name, static: true, required: false).found()
+      command_link_args += '-l:lib@0@.a'.format(name)
+    endif
+  endforeach
+  command_link_args += cxx.get_supported_link_arguments('-Wl,-z,pack-relative-relocs')
+endif
 
 cleave_command = executable('cleave',
   files('command/arguments.cpp', 'command/display.cpp', 'command/help.cpp', 'command/main.cpp'),

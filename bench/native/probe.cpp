@@ -5,10 +5,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <thread>
 #include <vector>
@@ -16,6 +18,9 @@
 namespace {
 
 constexpr size_t kBlockBytes = 512 * 1024;
+
+// Some processors copy four times slower into memory that starts just past a page's edge, as malloc's does.
+struct alignas(4096) Block : std::array<char, kBlockBytes> {};
 
 template <typename Result>
 Result checked(Result result, const char* what) {
@@ -46,7 +51,7 @@ class File {
 // Gathers reads into a block, and writes each full block to one part (or, with no path, nowhere).
 class Copier {
  public:
-  Copier(const std::string& part_path, std::vector<char>& block)
+  Copier(const std::string& part_path, Block& block)
       : part_(part_path, O_WRONLY | O_CREAT | O_EXCL), block_(block) {}
 
   void reserve(size_t size_bytes) const {
@@ -73,7 +78,7 @@ class Copier {
 
  private:
   File part_;
-  std::vector<char>& block_;
+  Block& block_;
   size_t filled_ = 0;
 };
 
@@ -88,9 +93,9 @@ void probe(size_t threads, const std::string& input, const std::string& folder, 
 
   std::atomic<size_t> next_part = 0;
   const auto work = [&] {
-    std::vector<char> block(kBlockBytes);
+    const auto block = std::make_unique_for_overwrite<Block>();
     for (size_t part = next_part++; part < parts; part = next_part++) {
-      Copier copier(folder.empty() ? "" : folder + "/" + std::to_string(part), block);
+      Copier copier(folder.empty() ? "" : folder + "/" + std::to_string(part), *block);
       const size_t begin = total * part / parts;
       const size_t end = total * (part + 1) / parts;
       if (is_folder) {

@@ -1,7 +1,6 @@
 #include "inputs/natural_order.h"
 
 #include <algorithm>
-#include <numeric>
 #include <string>
 #include <utility>
 
@@ -33,6 +32,19 @@ void append_natural_key(std::string& key, std::string_view path) {
   }
 }
 
+struct Rank {
+  uint64_t lead = 0;
+  size_t file = 0;
+};
+
+uint64_t leading_bytes(std::string_view key) {
+  uint64_t lead = 0;
+  for (size_t at = 0; at < sizeof lead; ++at) {
+    lead = lead << 8U | (at < key.size() ? static_cast<unsigned char>(key[at]) : 0U);
+  }
+  return lead;
+}
+
 }  // namespace
 
 bool naturally_before(std::string_view left, std::string_view right) {
@@ -54,19 +66,27 @@ void sort_naturally(std::vector<io::Entry>& files, size_t common_bytes) {
   const auto key_of = [&](size_t file) {
     return std::string_view(keys.data() + starts[file], starts[file + 1] - starts[file]);
   };
-  // Entries are slow to move, so the sort moves their numbers. Only leading zeros make a tie.
-  std::vector<size_t> order(files.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, [&](size_t a, size_t b) {
-    const int difference = key_of(a).compare(key_of(b));
-    return difference != 0 ? difference < 0 : files[a].path < files[b].path;
+  size_t shared_bytes = keys.size();
+  for (size_t file = 0; file < files.size(); ++file) {
+    const std::string_view shared = key_of(0).substr(0, shared_bytes);
+    shared_bytes = static_cast<size_t>(std::ranges::mismatch(shared, key_of(file)).in1 - shared.begin());
+  }
+  // Entries are slow to move and keys slow to reach, so the sort moves each file's number with the first
+  // bytes that tell keys apart. Only leading zeros make a tie.
+  std::vector<Rank> order(files.size());
+  for (size_t file = 0; file < files.size(); ++file)
+    order[file] = {leading_bytes(key_of(file).substr(shared_bytes)), file};
+  std::ranges::sort(order, [&](const Rank& a, const Rank& b) {
+    if (a.lead != b.lead) return a.lead < b.lead;
+    const int difference = key_of(a.file).compare(key_of(b.file));
+    return difference != 0 ? difference < 0 : files[a.file].path < files[b.file].path;
   });
   for (size_t start = 0; start < order.size(); ++start) {
     size_t at = start;
-    for (; order[at] != start; at = std::exchange(order[at], at)) {
-      std::swap(files[at], files[order[at]]);
+    for (; order[at].file != start; at = std::exchange(order[at].file, at)) {
+      std::swap(files[at], files[order[at].file]);
     }
-    order[at] = at;
+    order[at].file = at;
   }
 }
 

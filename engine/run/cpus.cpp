@@ -3,8 +3,11 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <array>
 #include <climits>
-#include <fstream>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
 #include <string>
 #include <thread>
 
@@ -13,31 +16,36 @@
 namespace cleave::engine {
 namespace {
 
-unsigned quota_in(const std::string& group) {
-  long quota = 0;
-  long period = 0;
-  if (std::ifstream version_2(group + "/cpu.max"); version_2) {
-    version_2 >> quota >> period;  // "max" leaves both at zero
-  } else {
-    std::ifstream(group + "/cpu.cfs_quota_us") >> quota;
-    if (quota > 0) std::ifstream(group + "/cpu.cfs_period_us") >> period;
-  }
-  return quota > 0 && period > 0 ? static_cast<unsigned>((quota + period - 1) / period) : UINT_MAX;
+// Empty if there is no such file. Not through a stream, whose locale takes a tenth of a small job to set up.
+std::string text_of(const std::string& path) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
+  std::array<char, 4096> text;
+  return {text.data(), file ? std::fread(text.data(), 1, text.size(), file.get()) : 0};
+}
+
+unsigned quota_in(const std::string& group, bool version_2) {
+  const std::string limit = text_of(group + (version_2 ? "/cpu.max" : "/cpu.cfs_quota_us"));
+  char* rest = nullptr;
+  const long quota = std::strtol(limit.c_str(), &rest, 10);  // "max" reads as zero
+  if (quota <= 0) return UINT_MAX;
+  const long period =
+      std::strtol(version_2 ? rest : text_of(group + "/cpu.cfs_period_us").c_str(), nullptr, 10);
+  return period > 0 ? static_cast<unsigned>((quota + period - 1) / period) : UINT_MAX;
 }
 
 // Lines read "0::/group" in version 2, and "4:cpu,cpuacct:/group" in version 1. Every ancestor's quota binds.
 unsigned cgroup_quota() {
   unsigned cpus = UINT_MAX;
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
+  const std::string groups = text_of("/proc/self/cgroup");
+  for (const std::string_view line : io::split_at(groups, '\n')) {
     const bool version_2 = line.starts_with("0::");
     if (!version_2 && line.find(":cpu,") == std::string::npos && line.find(":cpu:") == std::string::npos)
       continue;
     const std::string root = version_2 ? "/sys/fs/cgroup" : "/sys/fs/cgroup/cpu";
-    std::string_view group = std::string_view(line).substr(line.find(':', line.find(':') + 1) + 1);
+    std::string_view group = line.substr(line.find(':', line.find(':') + 1) + 1);
     for (; group.size() > 1; group = io::folder_of(group))
-      cpus = std::min(cpus, quota_in(root + std::string(group)));
-    cpus = std::min(cpus, quota_in(root));
+      cpus = std::min(cpus, quota_in(root + std::string(group), version_2));
+    cpus = std::min(cpus, quota_in(root, version_2));
   }
   return cpus;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <string>
 
 #include "table/cells.h"
@@ -13,18 +14,37 @@ namespace {
 using Text = std::string_view;
 
 bool is_letter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
-bool made_of(Text text, Text allowed) { return text.find_first_not_of(allowed) == Text::npos; }
+
+// string_view's find_first_of and its kin call memchr for each byte.
+class ByteSet {
+ public:
+  consteval explicit ByteSet(Text members) {
+    for (const unsigned char member : members) has_[member] = true;
+  }
+  bool operator()(char byte) const { return has_[static_cast<unsigned char>(byte)]; }
+
+ private:
+  std::array<bool, 256> has_{};
+};
+
+constexpr ByteSet in_exponent("+-0123456789");
+// The bytes past ASCII are those of the no-break spaces that group thousands.
+constexpr ByteSet in_digits("0123456789.,' \u00A0\u202F");
+constexpr ByteSet between_date_parts("-/.:,+ ");
+constexpr ByteSet in_uuid("0123456789abcdefABCDEF-");
+
+bool made_of(Text text, const ByteSet& allowed) { return std::ranges::all_of(text, std::cref(allowed)); }
 
 bool says_nothing(Text value) {
-  constexpr std::array<Text, 14> marks = {"",    "NULL", "null", "Null", "NA",  "N/A",  "n/a",
-                                          "\\N", "NaN",  "nan",  "None", "nil", "#N/A", "-"};
+  static constexpr std::array<Text, 14> marks = {"",    "NULL", "null", "Null", "NA",  "N/A",  "n/a",
+                                                 "\\N", "NaN",  "nan",  "None", "nil", "#N/A", "-"};
   return value.size() <= 4 && std::ranges::find(marks, value) != marks.end();
 }
 
 // Signs, currencies, per cent and the brackets of accountants, on either side.
 Text without_ornaments(Text value) {
-  constexpr std::array<Text, 11> ornaments = {"-",      "+", "\u2212", "$", "\u20AC", "\u00A3",
-                                              "\u00A5", "%", "(",      ")", " "};
+  static constexpr std::array<Text, 11> ornaments = {"-",      "+", "\u2212", "$", "\u20AC", "\u00A3",
+                                                     "\u00A5", "%", "(",      ")", " "};
   for (size_t before = 0; before != value.size() && !value.empty();) {
     before = value.size();
     for (const Text ornament : ornaments) {
@@ -41,26 +61,29 @@ bool is_number(Text value) {
   if (is_letter(value.front())) return false;
   if (!is_digit(value.front()) || !is_digit(value.back())) value = without_ornaments(value);
   if (value.empty()) return false;
-  const size_t exponent = value.find_first_of("eE");
+  const size_t exponent = std::min(value.find('e'), value.find('E'));
   if (exponent != Text::npos &&
-      (!is_digit(value.back()) || !made_of(value.substr(exponent + 1), "+-0123456789"))) {
+      (!is_digit(value.back()) || !made_of(value.substr(exponent + 1), in_exponent))) {
     return false;
   }
   const Text digits = value.substr(0, exponent);
-  // The bytes past ASCII are those of the no-break spaces that group thousands.
-  return std::ranges::any_of(digits, is_digit) && made_of(digits, "0123456789.,' \u00A0\u202F");
+  return std::ranges::any_of(digits, is_digit) && made_of(digits, in_digits);
 }
 
 bool is_date_word(Text word) {
-  constexpr Text words =
-      " t z am pm utc gmt st nd rd th jan feb mar apr may jun jul aug sep sept oct nov dec january february "
-      "march "
-      "april june july august september october november december mon tue wed thu fri sat sun ";
-  return word.size() < 10 && words.find(' ' + folded_name(word) + ' ') != Text::npos;
+  static constexpr Text words[] = {"t",    "z",      "am",        "pm",       "utc",      "gmt",      "st",
+                                   "nd",   "rd",     "th",        "jan",      "feb",      "mar",      "apr",
+                                   "may",  "jun",    "jul",       "aug",      "sep",      "sept",     "oct",
+                                   "nov",  "dec",    "january",   "february", "march",    "april",    "june",
+                                   "july", "august", "september", "october",  "november", "december", "mon",
+                                   "tue",  "wed",    "thu",       "fri",      "sat",      "sun"};
+  return std::ranges::any_of(
+      words, [&](Text known) { return std::ranges::equal(known, word, {}, {}, ascii_lower); });
 }
 
 // Dates and times in any order of their parts: two or more runs of digits, and only the words of dates.
 bool is_date(Text value) {
+  if (std::ranges::none_of(value, is_digit)) return false;
   size_t numbers = 0;
   for (size_t at = 0; at < value.size();) {
     const size_t begin = at++;
@@ -70,7 +93,7 @@ bool is_date(Text value) {
     } else if (is_letter(value[begin])) {
       while (at < value.size() && is_letter(value[at])) ++at;
       if ((begin == 0 && at < 3) || !is_date_word(value.substr(begin, at - begin))) return false;
-    } else if (Text("-/.:,+ ").find(value[begin]) == Text::npos) {
+    } else if (!between_date_parts(value[begin])) {
       return false;
     }
   }
@@ -85,7 +108,7 @@ bool is_email(Text value) {
 
 bool is_uuid(Text value) {
   return value.size() == 36 && value[8] == '-' && value[13] == '-' && value[18] == '-' && value[23] == '-' &&
-         made_of(value, "0123456789abcdefABCDEF-");
+         made_of(value, in_uuid);
 }
 
 }  // namespace

@@ -66,8 +66,9 @@ class ProtectedCell {
 }  // namespace
 
 std::string_view trimmed(std::string_view text) {
-  const size_t first = text.find_first_not_of(" \t");
-  return first == npos ? std::string_view() : text.substr(first, text.find_last_not_of(" \t") + 1 - first);
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
 }
 
 bool is_quoted(std::string_view cell, const simd::Dialect& dialect) {
@@ -76,6 +77,8 @@ bool is_quoted(std::string_view cell, const simd::Dialect& dialect) {
 }
 
 std::string cell_value(std::string_view cell, const simd::Dialect& dialect) {
+  const auto is_special = [&](char byte) { return byte == dialect.quote || byte == dialect.escape; };
+  if (std::ranges::none_of(cell, is_special)) return std::string(cell);
   std::string value;
   read_cell(cell, dialect, [&](char byte, bool) { value += byte; });
   return value;

@@ -1,6 +1,4 @@
 // What the page cache holds is left for the workers to read. The rest is read ahead, past the cache.
-#include <sys/mman.h>
-
 #include <deque>
 
 #include "read/local_file.h"
@@ -12,6 +10,7 @@ namespace cleave::io {
 namespace {
 
 constexpr size_t head_bytes = 64 * KiB;
+// A huge page, which is pinned at once and reaches the device as one segment.
 constexpr size_t direct_read_bytes = 2 * MiB;
 // A file may be cached in part, so each stretch of this size is judged by itself.
 constexpr uint64_t stretch_bytes = 64 * MiB;
@@ -113,8 +112,7 @@ class LargeFile final : public OneInput {
 
   std::shared_ptr<const char> load_direct(uint64_t offset, size_t size_bytes) const {
     const std::shared_ptr<char> memory = share(context().buffers().take(direct_read_bytes));
-    // A huge page is pinned at once, and reaches the device as one segment.
-    madvise(memory.get(), direct_read_bytes, MADV_HUGEPAGE);
+
     const size_t lead = offset % page_bytes;
     const std::span<char> wanted(memory.get(), lead + size_bytes);
     const ssize_t size = file_->reader().read(direct_.get(), file_->path(), offset - lead,

@@ -1,7 +1,5 @@
 #include "write/segments.h"
 
-#include <sys/mman.h>
-
 #include <utility>
 
 #include "cleave/error.hpp"
@@ -11,13 +9,6 @@ namespace cleave::io {
 namespace {
 
 Error not_written_once() { return {Code::internal, "", "the writes to a part overlap or leave a gap"}; }
-
-// A device takes a huge page in one request, where it would need several for as many small pages.
-Buffer take_buffer(BufferPool& pool, size_t size_bytes) {
-  Buffer buffer = pool.take(size_bytes);
-  if (size_bytes % (2 * MiB) == 0) madvise(buffer.data(), buffer.capacity(), MADV_HUGEPAGE);
-  return buffer;
-}
 
 }  // namespace
 
@@ -57,7 +48,7 @@ Segments::Open& Segments::open_at(uint64_t offset) {
   const auto found = open_.upper_bound(offset);
   if (found == open_.end() || found->second.segment.offset > offset) throw not_written_once();
   Segment& segment = found->second.segment;
-  if (segment.buffer.data() == nullptr) segment.buffer = take_buffer(pool_, segment.size_bytes);
+  if (segment.buffer.data() == nullptr) segment.buffer = pool_.take(segment.size_bytes);
   return found->second;
 }
 

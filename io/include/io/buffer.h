@@ -47,11 +47,14 @@ class BufferPool {
 
  private:
   friend struct Buffer::Return;
+  char* take_held(size_t capacity);
   void give_back(char* memory, size_t capacity) noexcept;
 
   std::mutex mutex_;
   std::map<size_t, std::vector<char*>> idle_;
   size_t idle_bytes_ = 0;
+  std::vector<char*> huge_pages_;  // that buffers of middling size share
+  size_t spare_bytes_ = 0;         // at the start of the last of them
 };
 
 }  // namespace cleave::io

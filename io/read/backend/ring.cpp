@@ -24,12 +24,12 @@ constexpr int waits_in_a_stall = 10;
 
 }  // namespace
 
-std::unique_ptr<Ring> Ring::open() {
+std::unique_ptr<Ring> Ring::open(unsigned operations) {
   std::unique_ptr<Ring> ring(new Ring);
   int result = -EMFILE;
   if (const std::lock_guard lock(rings_mutex); ++open_rings <= most_rings) {
-    result = io_uring_queue_init(most_operations, &ring->ring_,
-                                 IORING_SETUP_SUBMIT_ALL | IORING_SETUP_COOP_TASKRUN);
+    result =
+        io_uring_queue_init(operations, &ring->ring_, IORING_SETUP_SUBMIT_ALL | IORING_SETUP_COOP_TASKRUN);
   }
   ring->ready_ = result == 0;
   if (result == 0 && !ring->has_all_we_use()) result = -ENOSYS;
@@ -115,7 +115,7 @@ void Ring::cancel_and_wait(std::span<int> results) {
 
 bool uses_uring(const Settings& settings) {
   if (settings.backend == Backend::posix) return false;
-  static const int refusal = Ring::open() ? 0 : errno;
+  static const int refusal = Ring::open(1) ? 0 : errno;
   if (refusal != 0 && settings.backend == Backend::uring) {
     throw Error(Code::io, "", "io_uring is not available here: " + std::generic_category().message(refusal),
                 "pass --io auto");

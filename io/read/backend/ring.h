@@ -20,7 +20,7 @@ class Ring {
   enum class Stall { wait, cancel };
 
   // Null, with errno set, where the kernel or a limit refuses, or the process has its share of rings.
-  static std::unique_ptr<Ring> open();
+  static std::unique_ptr<Ring> open(unsigned operations = most_operations);
 
   Ring(const Ring&) = delete;
   Ring& operator=(const Ring&) = delete;
