@@ -19,6 +19,8 @@ static_assert(Reader::most_loads <= Ring::direct_descriptors);
 // The most that Linux moves in one call.
 constexpr size_t most_read_bytes = 0x7FFFF000;
 constexpr uint64_t current_position = UINT64_MAX;
+// At the start of a file. Setting rings up and closing them takes as long as reading megabytes does.
+constexpr uint64_t plainly_read_bytes = 64 * MiB;
 
 // Reads through a pool of rings. A call that can get no ring is made plainly.
 class UringReader final : public Reader {
@@ -26,7 +28,9 @@ class UringReader final : public Reader {
   using Reader::Reader;
 
   ssize_t read(int descriptor, const std::string& path, uint64_t offset, std::span<char> into) override {
-    std::unique_ptr<Ring> ring = take_ring();
+    const bool is_worth_a_ring =
+        offset >= plainly_read_bytes || context().settings().backend == Backend::uring;
+    std::unique_ptr<Ring> ring = is_worth_a_ring ? take_ring() : nullptr;
     if (!ring) return Reader::read(descriptor, path, offset, into);
     const Call call{.op = Op::read, .path = path, .size_bytes = std::min(into.size(), most_read_bytes)};
     const ssize_t size = attempt(context(), call, [&](size_t size_bytes) {
@@ -107,8 +111,8 @@ class UringReader final : public Reader {
   std::unique_ptr<Ring> take_ring() {
     if (std::unique_ptr<Ring> ring = rings_.take_idle()) return ring;
     if (refused_) return nullptr;
-    const bool allowed = uses_uring(context().settings()) && permit({Op::open, "io_uring"}) >= 0;
-    std::unique_ptr<Ring> ring = allowed ? Ring::open() : nullptr;
+
+    std::unique_ptr<Ring> ring = permit({Op::open, "io_uring"}) >= 0 ? Ring::open() : nullptr;
     refused_ = !ring;
     return ring;
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <mutex>
 #include <system_error>
@@ -18,6 +19,7 @@ constexpr int most_rings = 32;
 // before the next ring got its address.
 std::mutex rings_mutex;
 int open_rings = 0;
+std::atomic<bool> any_has_opened = false;
 
 constexpr long long wait_ns = std::chrono::nanoseconds(check_interval).count();
 constexpr int waits_in_a_stall = 10;
@@ -38,7 +40,10 @@ std::unique_ptr<Ring> Ring::open(unsigned operations) {
     io_uring_rsrc_register table{.nr = direct_descriptors, .flags = IORING_RSRC_REGISTER_SPARSE};
     result = io_uring_register(ring->ring_.ring_fd, IORING_REGISTER_FILES2, &table, sizeof table);
   }
-  if (result == 0) return ring;
+  if (result == 0) {
+    any_has_opened = true;
+    return ring;
+  }
   ring.reset();
   errno = -result;
   return nullptr;
@@ -115,6 +120,7 @@ void Ring::cancel_and_wait(std::span<int> results) {
 
 bool uses_uring(const Settings& settings) {
   if (settings.backend == Backend::posix) return false;
+  if (any_has_opened) return true;
   static const int refusal = Ring::open(1) ? 0 : errno;
   if (refusal != 0 && settings.backend == Backend::uring) {
     throw Error(Code::io, "", "io_uring is not available here: " + std::generic_category().message(refusal),
