@@ -56,6 +56,8 @@ class Verdict:
     measured: str
     met: bool | None = None  # None where there is nothing to meet, or nothing to compare with
     ratio: float | None = None
+    peer: str = ""
+    over_probe: float | None = None  # where the ratio falls short: cleave's time over the probe's
 
 
 Timings = dict[str, Timing]
@@ -74,11 +76,15 @@ class Case:
     inputs: Sequence[str]  # brought into the page cache before the runs or, if cold, dropped before each
     cleave: Contender
     targets: Sequence[Target]
+    probe: Contender | None = None  # does the least that the job needs, and so shows the limit
     beside: Sequence[Contender] = ()  # timed and shown, but part of no target
     cold: bool = False
     folder: Path | None = None  # where the commands run, if not in the data folder
+    reset: Callable[[], None] | None = None  # before each run
 
     @property
     def contenders(self) -> list[Contender]:
         named = [contender for target in self.targets for contender in target.contenders]
-        return list({each.label: each for each in (self.cleave, *named, *self.beside)}.values())
+        return list(
+            {each.label: each for each in (self.cleave, *named, *self.beside, self.probe) if each}.values()
+        )

@@ -1,6 +1,7 @@
 """The command lines that several suites share: cleave's, its peers' and the probes'."""
 
 import shlex
+from dataclasses import replace
 
 from . import checks
 from .case import OUT, Check, Contender
@@ -38,6 +39,10 @@ def cleave_split(
 
 def cleave_merge(data: Data, flags: str = "") -> Contender:
     return cleave(f"merge {data.path} -o {OUT}/all.csv --no-sync {flags}".strip(), checks.holds_table(data))
+
+
+def through_c(command: Contender) -> Contender:
+    return replace(command, label="C API", command=command.command.replace("cleave", "through-c", 1))
 
 
 def piped(producer: str, consumer: Contender) -> Contender:

@@ -9,12 +9,12 @@ import subprocess
 import sys
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cleave"
 CORES = len(os.sched_getaffinity(0))
+MEMORY_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 CONDA_PEERS = ["qsv=14.0.0", "xsv=0.13.0", "duckdb-cli=1.5.1", "miller=6.21.0"]
 MADV_POPULATE_WRITE = 23
 VERSIONED = ["split", "qsv", "xsv", "duckdb", "mlr", "pigz", "zstd", "fio"]
@@ -43,9 +43,8 @@ def set_up_programs(build: Path, rebuild: bool) -> None:
     """Installs the peers, builds our programs, and puts them all on the PATH."""
     subprocess.run([ROOT / "tools/install-packages", "build", "bench"], check=True)
     if rebuild:
-        programs = ["tools/cleave", "bench/native/tally", "bench/native/probe", "bench/native/through-c"]
-        if "cleave-split" in (ROOT / "tools/meson.build").read_text():
-            programs.append("tools/cleave-split")
+        programs = ["tools/cleave", "tools/cleave-split"]
+        programs += [f"bench/native/{name}" for name in ("tally", "probe", "iconv-probe", "through-c")]
         command = [str(ROOT / "tools/build"), str(build), "-Dbenchmarks=true", *programs]
         subprocess.run(command, check=True, stdout=sys.stderr)
     peers = CACHE / "peers"
@@ -57,7 +56,7 @@ def set_up_programs(build: Path, rebuild: bool) -> None:
         else:
             print("No micromamba: these peers run only if on the PATH:", *CONDA_PEERS, file=sys.stderr)
     folders = [build / "tools", build / "bench/native", os.environ["PATH"], "/usr/sbin", peers / "bin"]
-    os.environ.update(PATH=os.pathsep.join(map(str, folders)), LC_ALL="C")
+    os.environ.update(PATH=os.pathsep.join(map(str, folders)), LC_ALL="C", SHELL="/bin/sh")
 
 
 def warm(path: Path) -> None:
@@ -68,9 +67,9 @@ def touch_free_memory(largest_input: Path | None) -> None:
     """A hypervisor takes back free pages within seconds, and the next command would pay for that."""
     size_bytes = 2**28
     if largest_input:
-        paths = islice(largest_input.rglob("*"), 1000) if largest_input.is_dir() else [largest_input]
-        sizes = [path.stat().st_size for path in paths]
-        size_bytes = min(3 * 2**30, sum(sizes) * 3 // 2 + (size_bytes if len(sizes) == 1000 else 1))
+        files = list(largest_input.iterdir()) if largest_input.is_dir() else [largest_input]
+        sizes = [file.stat().st_size for file in files[:: len(files) // 3000 + 1]]
+        size_bytes = min(MEMORY_BYTES // 4, sum(sizes) * len(files) // len(sizes) * 3 // 2 + 2**25)
     with mmap.mmap(-1, size_bytes, flags=mmap.MAP_PRIVATE) as memory, suppress(OSError):
         memory.madvise(mmap.MADV_HUGEPAGE)
         memory.madvise(MADV_POPULATE_WRITE)
@@ -88,7 +87,6 @@ def chill(path: Path) -> None:
 
 def describe_machine(folder: Path) -> str:
     cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    memory_gib = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
     file_system = run("df", "--output=fstype", folder).split()[-1]
     kernel = platform.release().partition("-")[0]
     versions = [
@@ -97,6 +95,6 @@ def describe_machine(folder: Path) -> str:
         if shutil.which(program) and (version := re.search(r"\d+(\.\d+)+", run(program, "--version")))
     ]
     return (
-        f"{cpu[1] if cpu else platform.machine()}, {CORES} cores, {memory_gib:.0f} GiB of memory, "
+        f"{cpu[1] if cpu else platform.machine()}, {CORES} cores, {MEMORY_BYTES / 2**30:.0f} GiB of memory, "
         f"{file_system}, Linux {kernel}. Peers: {', '.join(versions)}."
     )

@@ -9,10 +9,10 @@ import time
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from . import chart, results, tables
 from .lab import CACHE, ROOT, Lab, describe_machine, set_up_programs
-from .results import Result, Results
-from .suites import SUITES, WORST_FIRST
+from .report import chart, results, tables
+from .report.results import Result, Results
+from .suites import AT_SEVERAL_SIZES, SUITES
 from .timing import Stopwatch, clear_output
 
 CASES = {f"{suite}/{name}": build for suite, cases in SUITES.items() for name, build in cases.items()}
@@ -81,12 +81,13 @@ def record(docs: Path, name: str, result: Result) -> None:
     results.save(docs / "benchmarks.json", known)
 
     suite = name.partition("/")[0]
-    rows = [(each, outcome) for each, outcome in known.items() if matches(each, [suite])]
-    if suite in WORST_FIRST:
-        rows.sort(key=lambda row: row[1].worst_ratio)
+    rows = {each: outcome for each, outcome in known.items() if matches(each, [suite])}
     page = docs / "benchmarks.md"
     text = page.read_text(encoding="utf-8") if page.exists() else "# Benchmarks\n"
-    page.write_text(tables.between_markers(text, suite, tables.suite_section(dict(rows))), encoding="utf-8")
+    text = tables.between_markers(
+        text, suite, (tables.grid if suite in AT_SEVERAL_SIZES else tables.target_table)(rows)
+    )
+    page.write_text(tables.between_markers(text, "machine", tables.machines(known)), encoding="utf-8")
     if picture := chart.draw(known):
         (docs / "benchmarks.svg").write_text(picture, encoding="utf-8")
 

@@ -23,7 +23,7 @@ def compare(ours: Timing, theirs: Timing, label: str, times: float) -> Verdict:
     ratio = theirs.seconds / ours.seconds
     bound = "over " if theirs.stopped else ""
     met = None if theirs.stopped and ratio < times else ratio >= times
-    return Verdict(f"{bound}{ratio:.2f}× ({label}: {bound}{show_seconds(theirs.seconds)})", met, ratio)
+    return Verdict(f"{bound}{ratio:.2f}× ({label}: {bound}{show_seconds(theirs.seconds)})", met, ratio, label)
 
 
 def beats(times: float, baseline: Contender) -> Target:

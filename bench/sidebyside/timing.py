@@ -65,6 +65,8 @@ def run_once(
     case: Case, contender: Contender, folder: Path, limit_seconds: float, timing: Timing, prefix: list[str]
 ) -> Output:
     clear_output(folder)
+    if case.reset:
+        case.reset()
     for path in case.inputs:
         (chill if case.cold else warm)(folder / path)
     touch_free_memory(folder / case.inputs[0] if case.inputs else None)

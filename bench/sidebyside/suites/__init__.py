@@ -17,4 +17,4 @@ SUITES: dict[str, Mapping[str, Callable[[Lab], Case]]] = {
     "clone": clone.CASES,
     "wide": wide.CASES,
 }
-WORST_FIRST = {"wide"}
+AT_SEVERAL_SIZES = {"wide"}

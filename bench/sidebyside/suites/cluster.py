@@ -15,12 +15,11 @@ def printed_seconds(output: Output) -> float:
     return float(output.printed.split()[-1])
 
 
-def on_spark(lab: Lab, label: str, engine: str, files: data.Data, check: Check) -> Contender:
+def on_spark(label: str, engine: str, files: data.Data, check: Check) -> Contender:
     submit = [ROOT / "tests/cluster/submit", "--py-files", ROOT / "tools/spark/cleave_spark.py"]
     words = [
         "env",
         f"EXECUTORS={CORES}",
-        f"TMPDIR={lab.folder / OUT}",  # for the shuffle, which a stopped run leaves behind
         *submit,
         ROOT / "bench/spark/resplit.py",
         engine,
@@ -28,16 +27,18 @@ def on_spark(lab: Lab, label: str, engine: str, files: data.Data, check: Check) 
         OUT,
         PARTS,
     ]
-    return Contender(label, shlex.join(map(str, words)), check, own_seconds=printed_seconds)
+    # TMPDIR is for the shuffle, which a stopped run leaves behind.
+    command = f'TMPDIR="$PWD/{OUT}" {shlex.join(map(str, words))}'
+    return Contender(label, command, check, shell=True, own_seconds=printed_seconds)
 
 
 def resplit(lab: Lab) -> Case:
     run(ROOT / "tests/cluster/install")
     files = data.gzipped(lab, data.even_files(lab, data.full_orders(lab), 60))
-    ours = on_spark(lab, "cleave", "cleave", files, checks.holds_table(files, checks.part_count(PARTS)))
+    ours = on_spark("cleave", "cleave", files, checks.holds_table(files, checks.part_count(PARTS)))
     # It takes headers for rows and scatters the lines, so only the number of parts is checked.
     theirs = on_spark(
-        lab, "Spark's repartition", "spark", files, lambda made: checks.part_count(PARTS)(made.files, [])
+        "Spark's repartition", "spark", files, lambda made: checks.part_count(PARTS)(made.files, [])
     )
     return Case(
         f"{files.title}, gzip, into 720 gzip parts under Spark", [files.path], ours, [beats(5, theirs)]

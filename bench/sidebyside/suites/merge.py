@@ -7,7 +7,7 @@ from functools import partial
 from .. import checks, commands, data
 from ..case import Case, Contender, Output, Target, Timing, Timings, Verdict
 from ..commands import cat, cleave, cleave_merge, duckdb_copy, xsv_cat
-from ..lab import Lab
+from ..lab import CORES, Lab
 from ..targets import beats, beats_fastest, memory_at_most
 
 COLUMNS = list(range(11))
@@ -22,7 +22,7 @@ def small_cold(lab: Lab) -> Case:
     files = small_files(lab)
     title = f"Merge {files.title}, cold cache"
     probe = commands.read_probe(files, threads=64)
-    return Case(title, [files.path], cleave_merge(files), [beats(3, cat(files))], [probe], cold=True)
+    return Case(title, [files.path], cleave_merge(files), [beats(3, cat(files))], probe, cold=True)
 
 
 def small_warm(lab: Lab) -> Case:
@@ -30,7 +30,7 @@ def small_warm(lab: Lab) -> Case:
     peers = [duckdb_copy(files, "all.csv"), commands.miller_cat(files), xsv_cat("qsv", files)]
     targets = [beats(2, cat(files)), beats_fastest(20, peers)]
     return Case(
-        f"Merge {files.title}", [files.path], cleave_merge(files), targets, [commands.read_probe(files)]
+        f"Merge {files.title}", [files.path], cleave_merge(files), targets, commands.copy_probe(files, CORES)
     )
 
 
@@ -63,11 +63,15 @@ def million(lab: Lab) -> Case:
     def judge(ours: Timing, timings: Timings) -> Verdict:
         each, each_of_few = ours.seconds / many.files, timings[fewer.label].seconds / few.files
         measured = f"{each / each_of_few:.2f}× ({each * 1e6:.1f} µs against {each_of_few * 1e6:.1f} µs)"
-        return Verdict(measured, each <= 1.5 * each_of_few)
+        return Verdict(measured, each <= 1.5 * each_of_few, each_of_few / each)
 
     per_file = Target(f"time per file within 1.5× of that at {few.files:,}", judge, [fewer])
     return Case(
-        f"Merge {many.title}", [many.path, few.path], cleave_merge(many), [per_file, memory_at_most(256)]
+        f"Merge {many.title}",
+        [many.path, few.path],
+        cleave_merge(many),
+        [per_file, memory_at_most(256)],
+        commands.copy_probe(many, CORES),
     )
 
 

@@ -28,7 +28,7 @@ def by_rule(rule: str, lab: Lab) -> Case:
             beats_fastest(20, commands.csv_splitters(orders)),
             beats(1, copy),
         ],
-        beside=[copy_probe(orders)] if rule == "rows" else [],
+        copy_probe(orders),
     )
 
 
@@ -51,11 +51,9 @@ def durable(cold: bool, lab: Lab) -> Case:
     ours = cleave_split(orders, "rows", flags="")
     target = beats(3, commands.then(gnu_split(orders, "rows"), "sync"))
     if not cold:
-        return Case(
-            "Durable, warm cache", [orders.path], ours, [target], [fio("probe: direct write", orders)]
-        )
+        return Case("Durable, warm cache", [orders.path], ours, [target], fio("probe: direct write", orders))
     disk = fio("fio", orders, f"--name=read --rw=read --filename={orders.path}")
-    return Case("Durable, cold cache", [orders.path], ours, [target, beats(0.85, disk)], cold=True)
+    return Case("Durable, cold cache", [orders.path], ours, [target, beats(0.85, disk)], disk, cold=True)
 
 
 def count(lab: Lab) -> Case:
@@ -66,7 +64,7 @@ def count(lab: Lab) -> Case:
         [orders.path],
         commands.cleave(f"count {orders.path}", checks.prints_rows(orders)),
         [beats(1, lines), beats_fastest(10, [commands.xsv_count("qsv", orders)])],
-        beside=[commands.read_probe(orders)],
+        commands.read_probe(orders),
     )
 
 
@@ -83,7 +81,7 @@ def many_parts(lab: Lab) -> Case:
         [orders.path],
         cleave_split(orders, "rows", parts=parts),
         [beats(2, gnu_split(orders, "rows", parts))],
-        beside=[copy_probe(orders, parts)],
+        copy_probe(orders, parts),
     )
 
 

@@ -1,10 +1,11 @@
 """The outcome of each case, kept in a file so that a partial run replaces only its own."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from .case import Case, Timing, Timings, Verdict
+from ..case import Case, Timing, Timings, Verdict
+from ..lab import CACHE, ROOT
 
 
 @dataclass(frozen=True)
@@ -46,16 +47,38 @@ def failed(title: str, machine: str, why: str, entries: list[Entry]) -> Result:
     return Result(title, machine, entries, {"a right answer": Verdict(why, met=False, ratio=0)})
 
 
+def beside_probe(verdict: Verdict, ours: Timing, probe: Timing | None) -> Verdict:
+    """A speed target is also met within 10% of the limit."""
+    if verdict.met is not False or not verdict.ratio or not probe or not probe.is_right:
+        return verdict
+    over_probe = ours.seconds / probe.seconds
+    return replace(verdict, met=over_probe <= 1.1, over_probe=over_probe)
+
+
+def without_own_folders(command: str) -> str:
+    return command.replace(f"{ROOT}/", "").replace(f"{CACHE}/", "")
+
+
 def judged(case: Case, timings: Timings, machine: str) -> Result:
     entries = [
-        Entry(each.label, each.command, round(t.seconds, 5), len(t.runs_seconds), t.peak_bytes, remark_on(t))
+        Entry(
+            each.label,
+            without_own_folders(each.command),
+            round(t.seconds, 5),
+            len(t.runs_seconds),
+            t.peak_bytes,
+            remark_on(t),
+        )
         for each in case.contenders
         if (t := timings.get(each.label))
     ]
     ours = timings[case.cleave.label]
     if not ours.is_right:
         return failed(case.title, machine, remark_on(ours), entries)
-    verdicts = {target.goal: target.judge(ours, timings) for target in case.targets}
+    probe = timings[case.probe.label] if case.probe else None
+    verdicts = {
+        target.goal: beside_probe(target.judge(ours, timings), ours, probe) for target in case.targets
+    }
     return Result(case.title, machine, entries, verdicts)
 
 

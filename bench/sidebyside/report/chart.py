@@ -2,8 +2,8 @@
 
 from xml.sax.saxutils import escape
 
+from ..targets import show_seconds
 from .results import Entry, Result, Results
-from .targets import show_seconds
 
 CASES = ["split/rows", "merge/small-warm", "compressed/gzip"]
 WIDTH, MARGIN, BARS_LEFT, BARS_WIDTH, ROW_HEIGHT, BAR_HEIGHT = 760, 20, 150, 500, 24, 16

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from ..case import Verdict
+from ..targets import MIB, show_seconds
 from .results import Entry, Result, Results
-from .targets import MIB, show_seconds
-
-OUTCOMES = {True: "met", False: "**missed**", None: ""}
 
 
-def code(text: str) -> str:
-    return f"`{text}`"
+def outcome(verdict: Verdict) -> str:
+    if verdict.over_probe is None:
+        return {True: "met", False: "**missed**", None: ""}[verdict.met]
+    return f"{'at the limit' if verdict.met else '**missed**'} (probe ×{verdict.over_probe:.2f})"
 
 
 def prose(text: str) -> str:
@@ -30,30 +31,42 @@ def time_of(entry: Entry) -> str:
 def verdict_rows(result: Result) -> Iterable[list[str]]:
     lead = [result.title, time_of(result.entries[0]) if result.entries else ""]
     for goal, verdict in result.verdicts.items():
-        yield [*lead, goal, prose(verdict.measured), OUTCOMES[verdict.met]]
+        yield [*lead, goal, prose(verdict.measured), outcome(verdict)]
         lead = ["", ""]
 
 
-def entry_rows(name: str, result: Result) -> Iterable[list[str]]:
-    for entry in result.entries:
-        memory = f"{entry.peak_bytes / MIB:,.0f}" if entry.peak_bytes else ""
-        case = code(name) if entry is result.entries[0] else ""
-        yield [case, code(entry.command), time_of(entry), str(entry.runs), memory, prose(entry.remark)]
-
-
-def suite_section(results: Results) -> str:
-    if not results:
-        return ""
+def target_table(results: Results) -> str:
     verdicts = (row for result in results.values() for row in verdict_rows(result))
-    entries = (row for name, result in results.items() for row in entry_rows(name, result))
-    machines = dict.fromkeys(result.machine for result in results.values())
-    return (
-        table(["Case", "cleave", "Target", "Measured", "Result"], verdicts)
-        + "".join(f"\nMachine: {machine}\n" for machine in machines)
-        + "\n<details><summary>Every command</summary>\n\n"
-        + table(["Case", "Command", "Time", "Runs", "Peak MiB", "Remark"], entries)
-        + "\n</details>\n"
+    return table(["Case", "cleave", "Target", "Measured", "Result"], verdicts)
+
+
+def grid_cell(result: Result) -> str:
+    verdict = next(iter(result.verdicts.values()))
+    if not verdict.ratio:
+        return prose(verdict.measured)
+    shortfall = "" if verdict.over_probe is None and verdict.met else f", {outcome(verdict)}"
+    return f"{time_of(result.entries[0])}: {verdict.ratio:.2f}× {verdict.peer}{shortfall}"
+
+
+def grid(results: Results) -> str:
+    """For cases named JOB-SIZE: a row for each job, worst ratio first, and a column for each size."""
+    jobs: dict[str, Results] = {}
+    for name, result in results.items():
+        job, _, size = name.rpartition("-")
+        jobs.setdefault(job, {})[size] = result
+    sizes = list(dict.fromkeys(size for row in jobs.values() for size in row))
+    rows = sorted(jobs.values(), key=lambda row: min(result.worst_ratio for result in row.values()))
+    return table(
+        ["Job", *map(str.capitalize, sizes)],
+        (
+            [next(iter(row.values())).title, *(grid_cell(row[size]) if size in row else "" for size in sizes)]
+            for row in rows
+        ),
     )
+
+
+def machines(results: Results) -> str:
+    return "".join(f"{machine}\n" for machine in dict.fromkeys(result.machine for result in results.values()))
 
 
 def between_markers(page: str, suite: str, section: str) -> str:
@@ -70,7 +83,7 @@ def for_terminal(name: str, result: Result) -> str:
         memory = f"{entry.peak_bytes / MIB:,.0f} MiB"
         lines.append(f"    {entry.label:<31}{time_of(entry):>10}{memory:>12}  ×{entry.runs:<3}{entry.remark}")
     for goal, verdict in result.verdicts.items():
-        lines.append(f"  {OUTCOMES[verdict.met].strip('*'):<7}{goal}: {verdict.measured}")
+        lines.append(f"  {goal}: {verdict.measured} {outcome(verdict).replace('*', '')}")
     return "\n".join(line.rstrip() for line in lines)
 
 
@@ -80,5 +93,8 @@ def summary(results: Results) -> str:
     missed = [(name, goal, verdict) for name, goal, verdict in verdicts if verdict.met is False]
     missed.sort(key=lambda row: row[2].ratio or 0)
     met = sum(verdict.met is True for _, _, verdict in verdicts)
-    lines = [f"missed {name:<32}{goal}: {verdict.measured}" for name, goal, verdict in missed]
+    lines = [
+        f"{name:<32}{goal}: {verdict.measured} {outcome(verdict).replace('*', '')}"
+        for name, goal, verdict in missed
+    ]
     return "\n".join([*lines, f"{met} met, {len(missed)} missed"])

@@ -1,0 +1,1 @@
+"""What is made of the timings: verdicts, the stored figures, tables and the chart."""
