@@ -1,5 +1,9 @@
 #include "io/crew.h"
 
+#include <algorithm>
+#include <atomic>
+#include <exception>
+
 namespace cleave::io {
 
 Crew::~Crew() {
@@ -9,6 +13,39 @@ Crew::~Crew() {
   }
   wake_.notify_all();
   for (std::thread& thread : threads_) thread.join();
+}
+
+void Crew::for_each(size_t count, size_t width, const std::function<void(size_t)>& work) {
+  std::atomic<size_t> next = 0;
+  std::mutex mutex;
+  std::exception_ptr failure;
+  size_t failed_at = SIZE_MAX;
+  const auto stop = [&](size_t at) {
+    next = count;
+    const std::lock_guard lock(mutex);
+    if (at < failed_at) failure = std::current_exception();
+    failed_at = std::min(failed_at, at);
+  };
+  const auto work_on = [&] {
+    for (size_t at = next++; at < count; at = next++) {
+      try {
+        work(at);
+      } catch (...) {
+        stop(at);
+      }
+    }
+  };
+
+  std::vector<std::future<void>> others;
+  others.reserve(std::min(count, width));
+  try {
+    while (others.size() + 1 < std::min(count, width)) others.push_back(submit(work_on));
+  } catch (const std::exception&) {
+    // Past the limit on threads or memory, those that there are do the work.
+  }
+  work_on();
+  for (const std::future<void>& other : others) other.wait();
+  if (failure) std::rethrow_exception(failure);
 }
 
 void Crew::enqueue(std::function<void()> work) {

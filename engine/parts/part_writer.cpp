@@ -2,8 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "io/crew.h"
+
 namespace cleave::engine {
 namespace {
+
+// More would only wait, since a folder makes one file at a time.
+constexpr unsigned most_writers_of_a_block = 4;
 
 struct PartCargo final : Cargo {
   Chunks chunks;
@@ -18,7 +25,9 @@ class PartWriter {
       : run_(run),
         task_(task),
         cutter_(run, *task.range.table, task.setting),
-        placer_(destination, *task.form, task.namer) {}
+        placer_(destination, *task.form, task.namer),
+        most_writers_(destination.sequential() ? 1 : std::min(run.threads(), most_writers_of_a_block)),
+        helpers_(most_writers_ - 1) {}
 
   void cut(Block& block) {
     block.cargo = std::make_unique<PartCargo>();
@@ -38,7 +47,7 @@ class PartWriter {
     for (Chunk& chunk : cargo.chunks.list) placer_.place(chunk, cargo.writes, refusal);
   }
 
-  void write(Block& block) const { write_all(cargo_of(block).writes); }
+  void write(Block& block) { write_all(cargo_of(block).writes); }
 
   std::vector<WrittenPart> finish() {
     while (true) {
@@ -57,11 +66,13 @@ class PartWriter {
   }
 
  private:
-  void write_all(std::vector<Write>& writes) const {
-    for (Write& placed : writes) {
+  // A block may hold thousands of small parts, and each file costs more than all the work so far.
+  void write_all(std::vector<Write>& writes) {
+    constexpr size_t least_shared_writes = 32;
+    helpers_.for_each(writes.size(), writes.size() < least_shared_writes ? 1 : most_writers_, [&](size_t at) {
       run_.io().check_cancelled();
-      engine::write(placed);
-    }
+      engine::write(writes[at]);
+    });
   }
 
   Error fits_no_part(const Block& block, const Records& record) const {
@@ -81,6 +92,8 @@ class PartWriter {
   const PartTask& task_;
   Cutter cutter_;
   Placer placer_;
+  const unsigned most_writers_;
+  io::Crew helpers_;
 };
 
 }  // namespace

@@ -11,7 +11,7 @@ io_sources += files(
   'http/spelling.cpp',
   'login/environment.cpp', 'login/json_fields.cpp',
   's3/keys.cpp', 's3/profile.cpp', 's3/s3_bucket.cpp', 's3/signature.cpp',
-  'transfer/object_source.cpp', 'transfer/transfers.cpp',
+  'transfer/object_source.cpp',
   'upload/object_sink.cpp', 'upload/segment_sizes.cpp', 'upload/spool.cpp', 'upload/ticket.cpp',
   'upload/uploads.cpp')
 

@@ -31,6 +31,10 @@ class Crew {
     return result;
   }
 
+  // Runs work(0) to work(count - 1), on this thread and up to `width` - 1 of the crew's. After a failure it
+  // starts no more, and throws that of the lowest number.
+  void for_each(size_t count, size_t width, const std::function<void(size_t)>& work);
+
  private:
   void enqueue(std::function<void()> work);
   void serve();

@@ -14,8 +14,9 @@ namespace cleave::io::store {
 struct Transfers {
   explicit Transfers(Context& job) : context(job), client(job), spool(job) {}
 
-  // Runs work(0) to work(count - 1), many at once. After a failure it starts no more, and throws the first.
-  void for_each(size_t count, const std::function<void(size_t)>& work);
+  void for_each(size_t count, const std::function<void(size_t)>& work) {
+    writers.for_each(count, client.most_connections(), work);
+  }
 
   Context& context;
   Client client;
