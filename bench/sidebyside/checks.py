@@ -68,7 +68,11 @@ def prints_rows(data: Data) -> Check:
 
 
 def reports_rows(data: Data) -> Check:
-    return lambda output: "" if json.loads(output.printed)["rows"] == data.table.rows else "wrong row count"
+    def check(output: Output) -> str:
+        report, _ = json.JSONDecoder().raw_decode(output.printed)
+        return "" if report["rows"] == data.table.rows else "wrong row count"
+
+    return check
 
 
 def checksum(path: Path) -> tuple[str, int, int]:

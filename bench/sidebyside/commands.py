@@ -1,10 +1,9 @@
 """The command lines that several suites share: cleave's, its peers' and the probes'."""
 
 import shlex
-from dataclasses import replace
 
 from . import checks
-from .case import OUT, Check, Contender
+from .case import OUT, Check, Contender, Output
 from .data import Data
 from .lab import CORES
 
@@ -41,8 +40,14 @@ def cleave_merge(data: Data, flags: str = "") -> Contender:
     return cleave(f"merge {data.path} -o {OUT}/all.csv --no-sync {flags}".strip(), checks.holds_table(data))
 
 
+def printed_seconds(output: Output) -> float:
+    return float(output.printed.split()[-1])
+
+
 def through_c(command: Contender) -> Contender:
-    return replace(command, label="C API", command=command.command.replace("cleave", "through-c", 1))
+    """Only the calls are timed, since a host is running already."""
+    hosted = command.command.replace("cleave", "through-c", 1)
+    return Contender("C API", hosted, command.check, own_seconds=printed_seconds)
 
 
 def piped(producer: str, consumer: Contender) -> Contender:
