@@ -29,14 +29,6 @@ bool is_ascii(std::string_view bytes) {
   return !any_byte(bytes, []<typename Bytes>(Bytes some) { return some < Bytes(0); });
 }
 
-bool has_nul(std::string_view bytes) {
-  return any_byte(bytes, []<typename Bytes>(Bytes some) { return some == Bytes(0); });
-}
-
-bool is_ascii_without_nul(std::string_view bytes) {
-  return !any_byte(bytes, []<typename Bytes>(Bytes some) { return some < Bytes(1); });
-}
-
 bool needs_quotes(std::string_view cell, char delimiter, char quote) {
   return any_byte(cell, [=]<typename Bytes>(Bytes some) {
     const auto is = [&](char byte) { return some == Bytes(static_cast<int8_t>(byte)); };

@@ -63,9 +63,8 @@ class BatchSurvey {
   void survey() {
     measure_rows();
     if (table_.dialect().quote) find_in_quotes(*table_.dialect().quote);
-    if (simd::is_ascii_without_nul(text_)) return;
-    if (simd::has_nul(text_)) found(nul_byte, text_.find('\0'));
-    if (!simd::is_ascii(text_)) found(not_utf8, find_invalid_utf8(text_));
+    found(nul_byte, text_.find('\0'));
+    found(not_utf8, find_invalid_utf8(text_));
   }
 
  private:

@@ -1,5 +1,7 @@
 #include "sniff/json.h"
 
+#include <algorithm>
+
 #include "cleave/error.hpp"
 #include "inputs/file_name.h"
 #include "io/text.h"
@@ -16,7 +18,7 @@ Format::Kind sniff_kind(Cursor& cursor, const std::string& path) {
   if (is_named_json_lines(path)) return Format::Kind::jsonl;
   std::string_view start = cursor.peek(4096).bytes;
   if (start.starts_with(io::utf8_bom)) start.remove_prefix(io::utf8_bom.size());
-  const size_t line_end = start.find_first_of("\r\n");
+  const size_t line_end = std::min(start.find('\r'), start.find('\n'));
   const std::string_view line = trimmed(start.substr(0, line_end));
   if (line == "{" || line == "[" || line.starts_with("[{\"")) {
     throw Error(Code::bad_data, path, "this looks like a JSON document, whose lines are not records",

@@ -77,10 +77,10 @@ class OpeningReader {
   }
 
   void read_sep_line() {
-    std::string_view line = rest().substr(0, rest().find_first_of("\r\n"));
+    std::string_view line = rest().substr(0, 8);
+    line = line.substr(0, line.find_first_of("\r\n"));
     if (line.size() == 7 && line.starts_with('"') && line.ends_with('"')) line = line.substr(1, 5);
-    if (format_.kind != Format::Kind::csv || line.size() != 5 || folded_name(line.substr(0, 4)) != "sep=")
-      return;
+    if (format_.kind != Format::Kind::csv || line.size() != 5 || !starts_with_sep(line)) return;
     if (line[4] == opening_.dialect.quote || line[4] == opening_.dialect.escape) return;
     if (!format_.delimiter) opening_.dialect.delimiter = line[4];
     skip_line();
@@ -278,6 +278,8 @@ class OpeningReader {
 };
 
 }  // namespace
+
+bool starts_with_sep(std::string_view line) { return folded_name(line.substr(0, 4)) == "sep="; }
 
 Opening read_opening(Cursor& cursor, const std::string& path, const Format& format,
                      const Expectation& expectation, simd::ScanFunction scan) {

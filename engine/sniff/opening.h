@@ -45,6 +45,9 @@ struct Expectation {
   std::function<bool(const std::vector<std::string>& names)> is_known_header;
 };
 
+// As the line does in which Excel names the delimiter.
+bool starts_with_sep(std::string_view line);
+
 // `format.kind` must be set. Takes nothing from the cursor.
 Opening read_opening(Cursor& cursor, const std::string& path, const Format& format,
                      const Expectation& expectation, simd::ScanFunction scan);

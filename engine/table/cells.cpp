@@ -65,11 +65,7 @@ class ProtectedCell {
 
 }  // namespace
 
-std::string_view trimmed(std::string_view text) {
-  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
-  return text;
-}
+std::string_view trimmed(std::string_view text) { return io::trimmed(text, " \t"); }
 
 bool is_quoted(std::string_view cell, const simd::Dialect& dialect) {
   const size_t closed_at = read_cell(cell, dialect, [](char, bool) {});

@@ -23,16 +23,15 @@ std::shared_ptr<const Layout> Table::fit(Cursor& cursor, size_t input) const {
     refuse_binary(cursor.peek(512).bytes, path(input));
     return bare_layout_;
   }
-  Opening opening = input == first_input_ ? first_ : read(cursor, input);
+  std::optional<Opening> later;
+  const Opening& opening = input == first_input_ ? first_ : later.emplace(read(cursor, input));
   if (!opening.has_text) {
     // Blank lines alone: with no header above them, they are rows of no table that has one.
-    const Preamble preamble = opening.preamble;
-    const bool cr_ends_records = opening.dialect.cr_ends_records;
-    opening = first_;
-    opening.preamble = preamble;
-    opening.dialect.cr_ends_records = cr_ends_records;
-    if (has_header()) opening.preamble.size_bytes = cursor.peek(SIZE_MAX - 1).bytes.size();
-    return lay_out(opening);
+    Opening blank = first_;
+    blank.preamble = opening.preamble;
+    blank.dialect.cr_ends_records = opening.dialect.cr_ends_records;
+    if (has_header()) blank.preamble.size_bytes = cursor.peek(SIZE_MAX - 1).bytes.size();
+    return lay_out(blank);
   }
   require_fit(opening, input);
   std::shared_ptr<const Layout> layout = lay_out(opening);
@@ -88,7 +87,7 @@ bool Table::starts_like_a_row(Cursor& cursor) const {
   const Row& row = sample.rows[0];
   if (record_text(row.record, sample.dialect).find('\r') != std::string_view::npos) return false;
   if (format_.kind != Format::Kind::csv) return true;
-  if (folded_name(start.substr(0, 4)) == "sep=") return false;
+  if (starts_with_sep(start)) return false;
   if (format_.header == false) return true;
   for (size_t column = 0; column < first_.kinds.size(); ++column) {
     if (is_typed(first_.kinds[column]) && kind_of(row.cells[column], sample.dialect) == ValueKind::text)

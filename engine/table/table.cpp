@@ -43,10 +43,10 @@ Table::Table(Run& run, Inputs inputs)
   require_columns_if_needed(run.job(), kind());
   choose_keys();
   choose_columns();
-  Opening bare = first_;
+  Layout bare = *lay_out(first_);
   bare.preamble = {};
   bare.dialect.cr_ends_records = false;
-  bare_layout_ = lay_out(bare);
+  bare_layout_ = std::make_shared<const Layout>(std::move(bare));
 }
 
 Table::Table(Run& run, Inputs inputs, const Raw& raw)
@@ -103,6 +103,10 @@ void Table::unite(const Opening& opening, size_t input) {
     dialect_.delimiter = opening.dialect.delimiter.value_or(',');
     for (std::string& cell : header_cells_) cell = recast_cell(cell, dialect_);
   }
+  if (names_.empty()) {
+    names_.reserve(added.size());
+    header_cells_.reserve(added.size());
+  }
   for (const size_t at : added) {
     names_.push_back(opening.names[at]);
     header_cells_.push_back(input == first_input_ ? opening.header_cells[at]
@@ -149,22 +153,22 @@ void Table::choose_columns() {
 
 void Table::compose_header(bool recasts_cells) {
   const Job& job = run_.job();
-  std::vector<std::string> cells;
+  const auto add = [&](const std::string& name, std::string_view cell) {
+    columns_.push_back(name);
+    if (!job.drop_header) header_.append(cell).push_back(dialect_.delimiter.value_or(','));
+  };
+  columns_.reserve(width());
   for (const size_t column : written_) {
-    cells.push_back(recasts_cells ? recast_cell(header_cells_[column], dialect_) : header_cells_[column]);
-    columns_.push_back(names_[column]);
+    add(names_[column], recasts_cells ? recast_cell(header_cells_[column], dialect_) : header_cells_[column]);
   }
   if (!job.source_column.empty()) {
     if (match_columns({job.source_column}, columns_).front() != no_column) {
       throw Error(Code::mismatch, path(first_input_), "already has a column '" + job.source_column + "'",
                   "give --source-column another name");
     }
-    cells.push_back(cell_for(job.source_column, dialect_));
-    columns_.push_back(job.source_column);
+    add(job.source_column, cell_for(job.source_column, dialect_));
   }
-  if (job.drop_header) return;
-  for (const std::string& cell : cells) header_ += cell + dialect_.delimiter.value_or(',');
-  header_.replace(header_.size() - 1, 1, line_end());
+  if (!job.drop_header) header_.replace(header_.size() - 1, 1, line_end());
 }
 
 std::string Table::bom_and_header() const { return std::string(has_bom() ? io::utf8_bom : "") + header_; }

@@ -14,6 +14,8 @@ namespace cleave::io {
 namespace {
 
 constexpr size_t names_between_checks = 4096;
+constexpr size_t likely_entry_bytes = 24;  // in a folder's own size
+constexpr size_t most_reserved_files = 1 << 18;
 
 // Holds one folder open at a time, however deep the tree.
 class Walk {
@@ -47,6 +49,9 @@ class Walk {
     if (!open_) return;
     const Status status = examine_open(context_, open_.get(), path);
     if (!entered_.emplace(status.st_dev, status.st_ino).second) return;
+    // A list that grows step by step is copied to fresh pages each time, which is most of what it costs.
+    listing_.files.reserve(
+        folder.depth == 1 ? std::min<size_t>(status.st_size / likely_entry_bytes, most_reserved_files) : 0);
     read_folder(context_, open_, path, [&](std::string_view name, unsigned char type) {
       if (names_seen_++ % names_between_checks == 0) context_.check_cancelled();
       if (wanted(folder, name, type)) add(folder, name, type);

@@ -42,7 +42,7 @@ TEST(Classes, SeeOneByteAnywhereInsideAndNoneOutside) {
         const std::string_view text = std::string_view(padded).substr(1, size);
         const bool inside = at >= 1 && at <= size;
         ASSERT_EQ(is_ascii(text), !inside || static_cast<unsigned char>(byte) < 0x80);
-        ASSERT_EQ(has_nul(text), inside && byte == '\0');
+
         ASSERT_EQ(needs_quotes(text, ';', '\''), inside && special);
       }
     }

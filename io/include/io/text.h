@@ -1,6 +1,7 @@
 // Paths, names and numbers as text. Local paths and store URLs both separate their steps with a slash.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -19,6 +20,14 @@ size_t utf8_character_size(std::string_view text);
 std::string percent_encode(std::string_view text, bool (*is_reserved)(unsigned char) = nullptr);
 // A % that starts no escape stands for itself.
 std::string percent_decode(std::string_view text);
+
+// Inline, and not by find_first_not_of, which calls memchr for each byte: every sampled cell comes here.
+inline std::string_view trimmed(std::string_view text, std::string_view unwanted = " \t\r\n") {
+  const auto is_unwanted = [&](char byte) { return std::ranges::find(unwanted, byte) != unwanted.end(); };
+  while (!text.empty() && is_unwanted(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_unwanted(text.back())) text.remove_suffix(1);
+  return text;
+}
 
 // Empty pieces too, so there is always one more than there are separators.
 std::vector<std::string_view> split_at(std::string_view text, char separator);

@@ -40,12 +40,6 @@ std::string field(const Fields& fields, std::string_view name) {
   return found == fields.end() ? "" : found->second;
 }
 
-std::string_view trimmed(std::string_view text, std::string_view unwanted) {
-  const size_t first = text.find_first_not_of(unwanted);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(unwanted) - first + 1);
-}
-
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) {

@@ -16,7 +16,6 @@ using Fields = std::map<std::string, std::string, std::less<>>;
 // Empty where there is no such field.
 std::string field(const Fields& fields, std::string_view name);
 
-std::string_view trimmed(std::string_view text, std::string_view unwanted = " \t\r\n");
 std::string lower_case(std::string_view text);
 
 // Everything but letters, digits and -._~ becomes %XX. A path keeps its slashes too.

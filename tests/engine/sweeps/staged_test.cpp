@@ -1,4 +1,5 @@
 // Jobs that publish in one commit leave the old state or the new.
+#include "io/text.h"
 #include "scene.h"
 #include "support/errors.h"
 #include "support/faults.h"
@@ -158,6 +159,25 @@ const std::vector<Kind> compactions = {
 const bool added = add_sweeps<Staged>("Split", splits) && add_sweeps<Staged>("Merge", merges) &&
                    add_sweeps<Staged>("Compact", compactions) &&
                    add_sweeps<Staged, Kind>("Gen", {{"Sample", "gen --rows=3 --output=sample.csv"}});
+
+TEST(ManyPartsOfOneBlock, AreWrittenSideBySideAndFailInTheirOrder) {
+  Jobs jobs;
+  jobs.run("gen --rows=100 --output=t.csv --no-sync");
+  const std::string split = "split t.csv --rows=1 --no-sync ";
+  jobs.run(split + "--output=alone --threads=1");
+  jobs.run(split + "--output=out --threads=4");
+  EXPECT_EQ(jobs.parts("out").size(), 100);
+  EXPECT_EQ(jobs.parts("out"), jobs.parts("alone"));
+
+  for (int first = 10; first < 100; ++first) {
+    const std::string name = "t_000" + std::to_string(first) + ".csv";
+    Intercept full([&](const io::Call& call) {
+      return io::Verdict{call.op == io::Op::write && io::base_name(call.path) >= name ? ENOSPC : 0};
+    });
+    jobs.harness.faults = &full;
+    ASSERT_TRUE(jobs.refuses(split + "--output=new --threads=4", Code::io, {name}));
+  }
+}
 
 TEST(LargeInput, ThatChangesWhileItIsReadFailsTheJob) {
   for (const std::string emit : {"write", "splice"}) {

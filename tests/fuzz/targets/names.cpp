@@ -3,6 +3,7 @@
 
 #include <fnmatch.h>
 
+#include <algorithm>
 #include <sstream>
 
 #include "fuzz/target.h"
@@ -75,6 +76,17 @@ void check_order(const std::string& left, const std::string& right, uint64_t num
           "names are in the order of their numbers");
 }
 
+void check_sort(const std::string& stem, const Steps& endings) {
+  std::vector<io::Entry> files;
+  for (const std::string& ending : endings) files.push_back({stem + ending});
+  engine::sort_naturally(files, 0);
+  Steps sorted;
+  for (const io::Entry& file : files) sorted.push_back(file.path.substr(stem.size()));
+  require(std::ranges::is_permutation(sorted, endings), "a sort keeps every file");
+  require(std::ranges::is_sorted(files, engine::naturally_before, &io::Entry::path),
+          "a list is in the natural order");
+}
+
 void run(Bytes bytes) {
   const io::Codec codec = bytes.one_of({io::Codec::none, io::Codec::gzip, io::Codec::zstd});
   const uint64_t number = (uint64_t{1} << bytes.number() % 63) - 1;
@@ -84,6 +96,7 @@ void run(Bytes bytes) {
   check_glob(pattern, steps);
   if (!steps.empty()) check_template(pattern, steps.back(), codec, number);
   check_order(pattern, path, number);
+  check_sort(pattern, steps);
 }
 
 }  // namespace
@@ -93,7 +106,8 @@ Target names() {
           run,
           {"\0\3\0orders.csv"s, "\1\x14{stem}-{n:3}{ext}.gz\0lineitem.tbl.1.gz"s,
            "\2\0p{n}.csv\0p00012.csv.zst"s, "\0\0{n}{stem}{ext}\0a.gz.zst.gz"s,
-           "\0\0**/day[0-9]*/**/?.csv\0a/b/day10/c/x.csv"s, "\0\0a/**/a/**/a/**/b\0a/a/a/a/a/a/b"s}};
+           "\0\0**/day[0-9]*/**/?.csv\0a/b/day10/c/x.csv"s, "\0\0a/**/a/**/a/**/b\0a/a/a/a/a/a/b"s,
+           "\0\0day-1\0-export-10/-export-9/-export-09/0/00/\xC3\xA9/-export-"s}};
 }
 
 }  // namespace cleave::fuzz
