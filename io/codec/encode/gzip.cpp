@@ -4,6 +4,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include <algorithm>
 #include <array>
 #include <new>
 #include <span>
@@ -36,17 +37,24 @@ class IsalDeflater {
  public:
   explicit IsalDeflater(int level) : level_(level) {}
 
+  // With no history, ISA-L 2.30 hashes its stream's address in place of the first bytes, so equal rows would
+  // give unequal files. The first byte therefore goes in a stored block, and is the history of the rest.
   size_t deflate(std::string_view raw, std::span<char> out) {
-    isal_deflate_stateless_init(&stream_);
+    const std::string stored = "\0\x01\0\xFE\xFF"s + raw.front();
+    std::ranges::copy(stored, out.begin());
+    auto* const bytes = const_cast<uint8_t*>(as_bytes(raw));
+    isal_deflate_init(&stream_);
     stream_.level = level_;
     stream_.level_buf = tables_;
     stream_.level_buf_size = isal_table_bytes.at(level_ - 1);
-    stream_.flush = FULL_FLUSH;
-    stream_.next_in = const_cast<uint8_t*>(as_bytes(raw));
-    stream_.avail_in = raw.size();
-    stream_.next_out = reinterpret_cast<uint8_t*>(out.data());
-    stream_.avail_out = out.size();
-    if (const int status = isal_deflate_stateless(&stream_); status != COMP_OK) fail(status);
+    stream_.flush = SYNC_FLUSH;
+    stream_.next_in = bytes + 1;
+    stream_.avail_in = raw.size() - 1;
+    stream_.next_out = reinterpret_cast<uint8_t*>(out.data() + stored.size());
+    stream_.avail_out = out.size() - stored.size();
+    int status = isal_deflate_set_dict(&stream_, bytes, 1);
+    if (status == COMP_OK) status = isal_deflate(&stream_);
+    if (status != COMP_OK || stream_.avail_in != 0 || stream_.avail_out == 0) fail(status);
     return out.size() - stream_.avail_out;
   }
 

@@ -45,7 +45,7 @@ std::vector<std::string> assorted_runs(unsigned seed) {
     runs.push_back(repeated(random_bytes(period, seed + period), 600 / period) + rows(period * 7, seed));
     runs.push_back(repeated(random_bytes(period, seed), 9));
   }
-  runs.emplace_back(5000, '\0');  // ISA-L has a path of its own for these two
+  runs.emplace_back(5000, '\0');
   runs.emplace_back(5000, '\xFF');
   runs.push_back(std::string(5000, '\0') + rows(100));
   return runs;
@@ -117,6 +117,18 @@ TEST_P(Encode, GivesTheSameBytesOnAnyThreadAfterAnyOtherRun) {
     auto other = std::async(std::launch::async, encode_all, 2);
     EXPECT_TRUE(encode_all(3) == expected) << "level " << level;
     EXPECT_TRUE(other.get() == expected) << "level " << level;
+  }
+}
+
+TEST_P(Encode, GivesTheSameBytesWhereverItsMemoryLies) {
+  std::vector<std::unique_ptr<Encoder>> encoders(8);
+  for (auto& encoder : encoders) encoder = make_encoder(context_, GetParam(), {});
+  for (int key = 0; key < 300; ++key) {
+    std::string run;
+    for (int id = key; id < 3000; id += 900)
+      run += std::to_string(id) + ",k" + std::to_string(key) + "," + std::string(id % 13, 'z') + "\n";
+    const std::string expected(encoders[0]->encode(run).bytes());
+    for (const auto& encoder : encoders) ASSERT_TRUE(encoder->encode(run).bytes() == expected) << run;
   }
 }
 
