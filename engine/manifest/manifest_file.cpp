@@ -134,7 +134,7 @@ void ManifestFile::publish(std::vector<io::Receipt> receipts, std::vector<std::s
 }
 
 bool ManifestFile::publish_alone() {
-  if (!own_) return false;
+  if (!own_ || own_receipts_.empty()) return false;
   try {
     own_->publish(own_receipts_,
                   std::vector<std::string>(existing_ ? 1 : 0, std::string(io::base_name(path_))));

@@ -102,28 +102,31 @@ void sum_up(Run& run, std::span<const TaskReceipt> receipts, Report& report) {
     run.tally().note("tasks read past each other's ends, so those counts may be high");
 }
 
-// By a commit that was stopped after it had cleared the staged parts away, but before it could leave word.
-// Makes up for the manifest, if that commit did not get to it.
-bool is_published(Run& run, const Plan& plan, std::span<const WrittenPart> parts, Output& output) {
-  const auto stat = [&](const std::string& path) { return run.io().volume(path).stat(path); };
-  const std::optional<io::Entry> plan_file = stat(adopted(run, run.job().inputs[0]));
-  const auto size_if_new = [&](const std::string& path) {
-    const std::optional<io::Entry> found = stat(path);
-    return found && plan_file && found->modified_ns >= plan_file->modified_ns ? found->size_bytes
-                                                                              : io::unknown_size;
+// Unknown unless the file was written after the plan.
+uint64_t size_if_new(Run& run, const io::Entry& plan_file, const std::string& path) {
+  const std::optional<io::Entry> found = run.io().volume(path).stat(path);
+  return found && found->modified_ns >= plan_file.modified_ns ? found->size_bytes : io::unknown_size;
+}
+
+// A commit may have been stopped after it had cleared the staged parts away, but before it could leave word.
+// Does what that one did not get to, or returns false if the parts are not all published.
+bool finish_earlier_commit(Run& run, const Plan& plan, std::span<const WrittenPart> parts, Output& output) {
+  const std::string plan_path = adopted(run, run.job().inputs[0]);
+  const std::optional<io::Entry> plan_file = run.io().volume(plan_path).stat(plan_path);
+  const auto is_published = [&](const WrittenPart& part) {
+    return size_if_new(run, *plan_file, io::join_path(plan.job.output, part.name)) == part.stored_bytes;
   };
-  const bool all_there = std::ranges::all_of(parts, [&](const WrittenPart& part) {
-    return size_if_new(io::join_path(plan.job.output, part.name)) == part.stored_bytes;
-  });
-  if (all_there && !plan.job.manifest.empty() && size_if_new(plan.job.manifest) == io::unknown_size) {
-    if (!output.publish_manifest_alone()) {
-      throw Error(Code::io, plan.job.manifest,
-                  "was not written by an earlier commit, which published all the parts",
-                  "plan again with --overwrite if it is needed");
-    }
-    run.tally().note("wrote the manifest, which an earlier commit had not");
+  if (!plan_file || !std::ranges::all_of(parts, is_published)) return false;
+  output.destination().publish({}, {});  // clears what other stopped commits have staged
+  if (plan.job.manifest.empty() || size_if_new(run, *plan_file, plan.job.manifest) != io::unknown_size)
+    return true;
+  if (!output.publish_manifest_alone()) {
+    throw Error(Code::io, plan.job.manifest,
+                "was not written by an earlier commit, which published all the parts",
+                "plan again with --overwrite if it is needed");
   }
-  return all_there;
+  run.tally().note("wrote the manifest, which an earlier commit had not");
+  return true;
 }
 
 // False where there was nothing left to publish.
@@ -143,7 +146,7 @@ bool publish(Run& run, PlannedSplit& split, Report& report) {
     if (error.code() != Code::not_found) throw;
     // No later commit may come to clear away what this one has staged, such as a manifest.
     output.destination().discard();
-    if (is_published(run, plan, gathered.parts, output)) return false;
+    if (finish_earlier_commit(run, plan, gathered.parts, output)) return false;
     throw Error(error.code(), error.path(), error.cause(),
                 fmt::format("remove {} and run the tasks again", plan.work_folder));
   }

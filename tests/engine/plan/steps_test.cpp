@@ -5,13 +5,17 @@
 
 #include "engine/plan/spread.h"
 #include "plan/documents.h"
+#include "support/faults.h"
 
 namespace cleave::test {
 namespace {
 
+using testing::AllOf;
 using testing::Contains;
 using testing::HasSubstr;
 using testing::IsEmpty;
+using testing::Not;
+using testing::StartsWith;
 
 std::string table_of(size_t rows, std::string_view note = "\"two\nlines\"") {
   std::string text = "id,note\n";
@@ -102,6 +106,25 @@ TEST_F(Plans, AreRefusedOnceAnInputHasChanged) {
   EXPECT_EQ(error_of([&] { task(1); }).path(), inputs[1]);
   std::filesystem::remove(inputs[0]);
   EXPECT_THAT(error_of([&] { task(0); }).what(), HasSubstr("is gone"));
+}
+
+TEST_F(Plans, LeaveNoStagingAfterTwoKilledCommits) {
+  together({"size=1000", "manifest=" + path("out/_list")}, 2);
+  const Files published = files();
+  const auto word =
+      std::ranges::find_if(published, [](const auto& file) { return file.first.ends_with("/committed"); });
+  ASSERT_NE(word, published.end());
+  for (size_t call = 0; !HasFailure(); ++call) {
+    std::filesystem::remove(path(word->first));  // as if the first had been killed just before it left word
+    const bool killed = crash_at(call, [&](io::Faults& faults) {
+      harness.faults = &faults;
+      commit();
+    });
+    commit();
+    for (const auto& [name, bytes] : files())
+      EXPECT_THAT(name, Not(AllOf(StartsWith("out/"), HasSubstr(".cleave-")))) << call;
+    if (!killed) break;
+  }
 }
 
 TEST_F(Plans, DoNothingTwice) {
