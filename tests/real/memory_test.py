@@ -26,6 +26,10 @@ class Memory(CommandCase):
             self.assertEqual(sum(part["rows"] for part in report["parts"]), 100_000 * repeats)
         self.cleave("verify t.csv --against out --threads 4", **CAPPED)
 
+    def test_too_little_to_start_is_an_error(self):
+        self.put("t.csv", HEADER + body(100))
+        self.cleave("count t.csv", 1, "out of memory", preexec_fn=limited(resource.RLIMIT_DATA, 2**24))
+
     def test_a_record_that_needs_more_is_an_error_that_leaves_nothing(self):
         with self.put("t.csv", HEADER + body(100)).open("ab") as file:
             file.truncate(2 * CAP_BYTES)

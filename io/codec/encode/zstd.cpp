@@ -2,6 +2,7 @@
 // The jobs of zstd's threaded mode cannot, for they are compressed side by side. So each run is made a job,
 // without overlap, in a frame that never ends; such jobs join in any order.
 #include <zstd.h>
+#include <zstd_errors.h>
 #define XXH_INLINE_ALL  // one library fewer to load at start-up
 #include <xxhash.h>
 
@@ -25,6 +26,7 @@ constexpr int first_level_with_capped_tables = 9;
 
 size_t checked(size_t result) {
   if (ZSTD_isError(result) == 0) return result;
+  if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) throw std::bad_alloc();
   throw Error(Code::internal, "", "zstd compression failed: "s + ZSTD_getErrorName(result));
 }
 
