@@ -17,10 +17,10 @@
 
 namespace {
 
-constexpr size_t kBlockBytes = 512 * 1024;
+constexpr size_t block_bytes = 512 * 1024;
 
 // Some processors copy four times slower into memory that starts just past a page's edge, as malloc's does.
-struct alignas(4096) Block : std::array<char, kBlockBytes> {};
+struct alignas(4096) Block : std::array<char, block_bytes> {};
 
 template <typename Result>
 Result checked(Result result, const char* what) {
@@ -55,7 +55,7 @@ class Copier {
       : part_(part_path, O_WRONLY | O_CREAT | O_EXCL), block_(block) {}
 
   void reserve(size_t size_bytes) const {
-    if (part_.is_open() && size_bytes > kBlockBytes) fallocate(part_.descriptor(), 0, 0, size_bytes);
+    if (part_.is_open() && size_bytes > block_bytes) fallocate(part_.descriptor(), 0, 0, size_bytes);
   }
 
   void copy(const File& input, size_t offset, size_t end) {

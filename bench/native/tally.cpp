@@ -17,8 +17,8 @@
 namespace {
 
 // bench/sidebyside/tally.py joins the hashes of several files with the same multiplier.
-constexpr uint64_t kMultiplier = 0x9E3779B97F4A7C15;
-constexpr char kQuotedComma = '\1';
+constexpr uint64_t multiplier = 0x9E3779B97F4A7C15;
+constexpr char quoted_comma = '\1';
 
 class Tally {
  public:
@@ -27,8 +27,8 @@ class Tally {
   // A NUL must follow the text, to stop strcspn.
   void feed(std::string_view text) {
     for (const char* at = text.begin(); at != text.end();) {
-      if (state_ == State::kAfterQuote && *at != '"') state_ = State::kPlain;
-      const char* const stops = state_ == State::kQuoted ? "\"," : csv_ ? "\"\r\n" : "\n";
+      if (state_ == State::after_quote && *at != '"') state_ = State::plain;
+      const char* const stops = state_ == State::quoted ? "\"," : csv_ ? "\"\r\n" : "\n";
       const size_t run = std::strcspn(at, stops);
       record_.append(at, run);
       at += run;
@@ -37,24 +37,24 @@ class Tally {
   }
 
   void print() const {
-    const bool ends_between_records = record_.empty() && state_ == State::kPlain;
+    const bool ends_between_records = record_.empty() && state_ == State::plain;
     std::cout << rows_ << ' ' << header_ << ' ' << ordered_ << ' ' << unordered_ << ' '
               << ends_between_records << '\n';
   }
 
  private:
-  enum class State { kPlain, kQuoted, kAfterQuote };
+  enum class State { plain, quoted, after_quote };
 
   void step(char byte) {
-    if (state_ == State::kAfterQuote) {
+    if (state_ == State::after_quote) {
       record_ += '"';
-      state_ = State::kQuoted;
-    } else if (state_ == State::kQuoted && byte == '"') {
-      state_ = State::kAfterQuote;
-    } else if (state_ == State::kQuoted) {
-      record_ += byte == ',' ? kQuotedComma : byte;
+      state_ = State::quoted;
+    } else if (state_ == State::quoted && byte == '"') {
+      state_ = State::after_quote;
+    } else if (state_ == State::quoted) {
+      record_ += byte == ',' ? quoted_comma : byte;
     } else if (byte == '"' && (record_.empty() || record_.back() == ',')) {
-      state_ = State::kQuoted;
+      state_ = State::quoted;
     } else if (byte == '\r' || byte == '\n') {
       end_record();
     } else {
@@ -72,13 +72,13 @@ class Tally {
       return;
     }
     ++rows_;
-    ordered_ = ordered_ * kMultiplier + hash;
+    ordered_ = ordered_ * multiplier + hash;
     unordered_ += hash;
   }
 
   bool csv_;
   bool wants_header_;
-  State state_ = State::kPlain;
+  State state_ = State::plain;
   std::string record_;
   uint64_t rows_ = 0;
   uint64_t header_ = 0;
@@ -87,14 +87,14 @@ class Tally {
 };
 
 bool tally_file(const std::string& path, bool csv, std::vector<char>& block) {
-  constexpr std::string_view kBom = "\xEF\xBB\xBF";
+  constexpr std::string_view bom = "\xEF\xBB\xBF";
   std::ifstream file(path, std::ios::binary);
   Tally tally(csv);
   for (bool first = true; file; first = false) {
     file.read(block.data(), static_cast<std::streamsize>(block.size() - 1));
     std::string_view text(block.data(), file.gcount());
     block[text.size()] = '\0';
-    if (first && text.starts_with(kBom)) text.remove_prefix(kBom.size());
+    if (first && text.starts_with(bom)) text.remove_prefix(bom.size());
     tally.feed(text);
   }
   if (file.eof()) tally.print();

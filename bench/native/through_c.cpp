@@ -1,7 +1,5 @@
 // Usage: through-c COMMAND [INPUT | -o OUTPUT | --FLAG [VALUE]]...
-// Runs a job through the shared library's C API, as a host with the system's allocator would. Prints its rows
-// or its report, and then the seconds that the calls took.
-#include <chrono>
+// Runs a job through the shared library's C API, as a host with the system's allocator would.
 #include <cinttypes>
 #include <cstdio>
 #include <span>
@@ -28,7 +26,6 @@ cleave_code apply(cleave_job* job, std::span<char*> words) {
 }  // namespace
 
 int main(int count, char** words) {
-  const auto started = std::chrono::steady_clock::now();
   cleave_job* job = nullptr;
   cleave_report* report = nullptr;
   cleave_code code = cleave_job_new(count > 1 ? words[1] : "", &job);
@@ -43,6 +40,5 @@ int main(int count, char** words) {
   }
   cleave_report_free(report);
   cleave_job_free(job);
-  std::printf("%f\n", std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count());
   return code == CLEAVE_OK ? 0 : 1;
 }

@@ -68,11 +68,7 @@ def prints_rows(data: Data) -> Check:
 
 
 def reports_rows(data: Data) -> Check:
-    def check(output: Output) -> str:
-        report, _ = json.JSONDecoder().raw_decode(output.printed)
-        return "" if report["rows"] == data.table.rows else "wrong row count"
-
-    return check
+    return lambda output: "" if json.loads(output.printed)["rows"] == data.table.rows else "wrong row count"
 
 
 def checksum(path: Path) -> tuple[str, int, int]:

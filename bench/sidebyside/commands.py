@@ -1,9 +1,10 @@
 """The command lines that several suites share: cleave's, its peers' and the probes'."""
 
 import shlex
+from dataclasses import replace
 
 from . import checks
-from .case import OUT, Check, Contender, Output
+from .case import OUT, Check, Contender
 from .data import Data
 from .lab import CORES
 
@@ -40,14 +41,8 @@ def cleave_merge(data: Data, flags: str = "") -> Contender:
     return cleave(f"merge {data.path} -o {OUT}/all.csv --no-sync {flags}".strip(), checks.holds_table(data))
 
 
-def printed_seconds(output: Output) -> float:
-    return float(output.printed.split()[-1])
-
-
 def through_c(command: Contender) -> Contender:
-    """Only the calls are timed, since a host is running already."""
-    hosted = command.command.replace("cleave", "through-c", 1)
-    return Contender("C API", hosted, command.check, own_seconds=printed_seconds)
+    return replace(command, label="C API", command=command.command.replace("cleave", "through-c", 1))
 
 
 def piped(producer: str, consumer: Contender) -> Contender:

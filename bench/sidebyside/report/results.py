@@ -48,11 +48,11 @@ def failed(title: str, machine: str, why: str, entries: list[Entry]) -> Result:
 
 
 def beside_probe(verdict: Verdict, ours: Timing, probe: Timing | None) -> Verdict:
-    """A speed target is also met within 10% of the limit."""
+    """A speed target is also met within 10% of the limit. A probe that is well outrun shows no limit."""
     if verdict.met is not False or not verdict.ratio or not probe or not probe.is_right:
         return verdict
     over_probe = ours.seconds / probe.seconds
-    return replace(verdict, met=over_probe <= 1.1, over_probe=over_probe)
+    return replace(verdict, met=0.9 <= over_probe <= 1.1, over_probe=over_probe)
 
 
 def without_own_folders(command: str) -> str:

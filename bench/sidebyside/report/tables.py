@@ -92,9 +92,10 @@ def summary(results: Results) -> str:
     verdicts = [(name, *pair) for name, result in results.items() for pair in result.verdicts.items()]
     missed = [(name, goal, verdict) for name, goal, verdict in verdicts if verdict.met is False]
     missed.sort(key=lambda row: row[2].ratio or 0)
-    met = sum(verdict.met is True for _, _, verdict in verdicts)
+    met = [verdict for _, _, verdict in verdicts if verdict.met]
+    at_limit = sum(verdict.over_probe is not None for verdict in met)
     lines = [
         f"{name:<32}{goal}: {verdict.measured} {outcome(verdict).replace('*', '')}"
         for name, goal, verdict in missed
     ]
-    return "\n".join([*lines, f"{met} met, {len(missed)} missed"])
+    return "\n".join([*lines, f"{len(met) - at_limit} met, {at_limit} at the limit, {len(missed)} missed"])

@@ -4,12 +4,15 @@ import shlex
 from collections.abc import Callable
 
 from .. import checks, data
-from ..case import OUT, Case, Check, Contender
-from ..commands import printed_seconds
+from ..case import OUT, Case, Check, Contender, Output
 from ..lab import CORES, ROOT, Lab, run
 from ..targets import beats
 
 PARTS = 720
+
+
+def printed_seconds(output: Output) -> float:
+    return float(output.printed.split()[-1])
 
 
 def on_spark(label: str, engine: str, files: data.Data, check: Check) -> Contender:

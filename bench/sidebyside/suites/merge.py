@@ -63,7 +63,7 @@ def million(lab: Lab) -> Case:
     def judge(ours: Timing, timings: Timings) -> Verdict:
         each, each_of_few = ours.seconds / many.files, timings[fewer.label].seconds / few.files
         measured = f"{each / each_of_few:.2f}× ({each * 1e6:.1f} µs against {each_of_few * 1e6:.1f} µs)"
-        return Verdict(measured, each <= 1.5 * each_of_few, each_of_few / each)
+        return Verdict(measured, each <= 1.5 * each_of_few)
 
     per_file = Target(f"time per file within 1.5× of that at {few.files:,}", judge, [fewer])
     return Case(
@@ -71,7 +71,10 @@ def million(lab: Lab) -> Case:
         [many.path, few.path],
         cleave_merge(many),
         [per_file, memory_at_most(256)],
-        commands.copy_probe(many, CORES),
+        beside=[
+            commands.copy_probe(many, CORES),
+            replace(commands.copy_probe(few, CORES), label=f"probe, {few.files:,} files"),
+        ],
     )
 
 

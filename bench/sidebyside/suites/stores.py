@@ -38,7 +38,8 @@ def large_object(delay_seconds: float, lab: Lab) -> Case:
     ]
     title = with_delay(f"An object of {orders.title} into ten", delay_seconds)
     pieces = data.even_files(lab, orders, 60)
-    return Case(title, [pieces.path], ours, targets, store.probe(pieces), reset=store.reset)
+    probe = None if delay_seconds else store.probe(pieces)
+    return Case(title, [pieces.path], ours, targets, probe, reset=store.reset)
 
 
 def small_objects(delay_seconds: float, lab: Lab) -> Case:
