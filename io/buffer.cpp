@@ -18,19 +18,17 @@ namespace cleave::io {
 namespace {
 
 constexpr size_t most_idle_bytes = 64 * MiB;
-// One fault brings in a huge page for the price of thirty small ones. A tiny job asks for none, since the
+// One fault brings in a huge page for the price of thirty small ones. Small buffers ask for none, since the
 // kernel may have to compact memory to find it.
 constexpr size_t huge_page_bytes = 2 * MiB;
 constexpr size_t least_huge_bytes = 256 * KiB;
+// Those that buffers share are kept to the end, whatever sizes the job goes on to need.
+constexpr size_t most_shared_pages = 8;
 
-// Four sizes to each power of two: few enough to be reused, and untouched pages cost nothing.
+// Four sizes to each power of two, which are few enough to be reused.
 size_t size_class(size_t size_bytes) {
   const size_t size = std::max(size_bytes, page_bytes);
   return round_up(size, std::max(page_bytes, std::bit_floor(size) / 4));
-}
-
-bool shares_huge_page(size_t capacity) {
-  return capacity >= least_huge_bytes && capacity <= huge_page_bytes / 2;
 }
 
 char* map(size_t size_bytes, int flags = 0) {
@@ -60,8 +58,9 @@ void Buffer::Return::operator()(char* memory) const { pool->give_back(memory, ca
 
 BufferPool::~BufferPool() {
   for (const auto& [capacity, list] : idle_) {
-    if (shares_huge_page(capacity)) continue;
-    for (char* memory : list) unmap(memory, capacity);
+    for (char* memory : list) {
+      if (!is_shared(memory)) unmap(memory, capacity);
+    }
   }
   for (char* memory : huge_pages_) unmap(memory, huge_page_bytes);
 }
@@ -70,7 +69,7 @@ Buffer BufferPool::take(size_t size_bytes) {
   const size_t capacity = size_class(size_bytes);
   char* memory = take_held(capacity);
   if (memory == nullptr)
-    memory = capacity < least_huge_bytes ? map(capacity, MAP_POPULATE) : map_huge(capacity);
+    memory = capacity < huge_page_bytes ? map(capacity, MAP_POPULATE) : map_huge(capacity);
   ASAN_POISON_MEMORY_REGION(memory, capacity);
   ASAN_UNPOISON_MEMORY_REGION(memory, size_bytes);
   return {memory, {this, capacity}};
@@ -84,9 +83,10 @@ char* BufferPool::take_held(size_t capacity) {
     idle_bytes_ -= capacity;
     return memory;
   }
-  if (!shares_huge_page(capacity)) return nullptr;
+  if (capacity < least_huge_bytes || capacity >= huge_page_bytes) return nullptr;
   if (spare_bytes_ < capacity) {
-    huge_pages_.reserve(std::bit_ceil(huge_pages_.size() + 1));
+    if (huge_pages_.size() == most_shared_pages) return nullptr;
+    huge_pages_.reserve(most_shared_pages);
     huge_pages_.push_back(map_huge(huge_page_bytes));
     spare_bytes_ = huge_page_bytes;
   }
@@ -94,12 +94,16 @@ char* BufferPool::take_held(size_t capacity) {
   return huge_pages_.back() + spare_bytes_;
 }
 
+bool BufferPool::is_shared(const char* memory) const {
+  const char* page = memory - reinterpret_cast<uintptr_t>(memory) % huge_page_bytes;
+  return std::ranges::find(huge_pages_, page) != huge_pages_.end();
+}
+
 void BufferPool::give_back(char* memory, size_t capacity) noexcept {
   ASAN_POISON_MEMORY_REGION(memory, capacity);
   const std::lock_guard lock(mutex_);
-  const bool is_shared = shares_huge_page(capacity);
   try {
-    if (is_shared || idle_bytes_ + capacity <= most_idle_bytes) {
+    if (is_shared(memory) || idle_bytes_ + capacity <= most_idle_bytes) {
       idle_[capacity].push_back(memory);
       idle_bytes_ += capacity;
       return;
@@ -107,7 +111,7 @@ void BufferPool::give_back(char* memory, size_t capacity) noexcept {
   } catch (const std::bad_alloc&) {
     // It is not reused, then.
   }
-  if (!is_shared) unmap(memory, capacity);
+  if (!is_shared(memory)) unmap(memory, capacity);
 }
 
 }  // namespace cleave::io

@@ -1,6 +1,6 @@
 #include "io/source.h"
 
-#include <algorithm>
+#include <cstring>
 
 #include "io/volume.h"
 
@@ -50,6 +50,15 @@ class MixedSource final : public Source {
 };
 
 }  // namespace
+
+void copy_bytes(const Extent& extent, std::span<char> into, uint64_t skip_bytes) {
+  if (into.empty()) return;
+  if (extent.bytes) {
+    std::memcpy(into.data(), extent.bytes.get() + skip_bytes, into.size());
+  } else {
+    extent.file->read(extent.offset + skip_bytes, into);
+  }
+}
 
 std::unique_ptr<Source> open_source(Context& context, std::span<const Entry> entries, ReadRange range) {
   return std::make_unique<MixedSource>(context, entries, range);

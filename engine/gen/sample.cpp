@@ -11,94 +11,94 @@ namespace {
 // Padded, so that a copy is a few vector moves with no branch on the length.
 class Phrase {
  public:
-  static constexpr size_t kCapacityBytes = 48;
+  static constexpr size_t capacity_bytes = 48;
 
-  template <size_t kSize>
-  constexpr Phrase(const char (&text)[kSize]) : size_bytes_(kSize - 1) {
-    static_assert(kSize <= kCapacityBytes);
-    std::copy_n(text, kSize, text_.begin());
+  template <size_t Size>
+  constexpr Phrase(const char (&text)[Size]) : size_bytes_(Size - 1) {
+    static_assert(Size <= capacity_bytes);
+    std::copy_n(text, Size, text_.begin());
   }
 
   char* put(char* at) const {
-    std::memcpy(at, text_.data(), kCapacityBytes);
+    std::memcpy(at, text_.data(), capacity_bytes);
     return at + size_bytes_;
   }
 
  private:
-  std::array<char, kCapacityBytes> text_{};
+  std::array<char, capacity_bytes> text_{};
   size_t size_bytes_;
 };
 
-constexpr Phrase kStatuses[] = {"delivered", "shipped", "paid", "returned", "pending", "cancelled"};
-constexpr Phrase kCountries[] = {"US", "DE", "GB", "FR", "JP", "CA", "IN", "BR", "NL", "AU",
-                                 "ES", "IT", "SE", "MX", "PL", "KR", "CH", "NO", "NZ", "PT"};
-constexpr Phrase kProducts[] = {"USB-C cable",
-                                "Notebook A5",
-                                R"("Desk lamp, brass")",
-                                "Coffee beans",
-                                "Water bottle",
-                                "Phone case",
-                                R"("Monitor 27""")",
-                                "Wool socks",
-                                "AA batteries",
-                                "Yoga mat",
-                                "Wireless mouse",
-                                R"("Towels, set of 4")",
-                                "Frying pan",
-                                "Green tea",
-                                "Backpack",
-                                "Bike light",
-                                "Café press",
-                                "Printer paper",
-                                R"("Skillet 10"", iron")",
-                                "Headphones",
-                                "Plant pot",
-                                "Umbrella",
-                                "Keyboard",
-                                "Chess set",
-                                "Olive oil",
-                                "Door mat",
-                                R"("Screws, M4")",
-                                "Rain jacket",
-                                "Camping stove",
-                                "Wall clock",
-                                "Tape measure",
-                                "Bookshelf"};
+constexpr Phrase statuses[] = {"delivered", "shipped", "paid", "returned", "pending", "cancelled"};
+constexpr Phrase countries[] = {"US", "DE", "GB", "FR", "JP", "CA", "IN", "BR", "NL", "AU",
+                                "ES", "IT", "SE", "MX", "PL", "KR", "CH", "NO", "NZ", "PT"};
+constexpr Phrase products[] = {"USB-C cable",
+                               "Notebook A5",
+                               R"("Desk lamp, brass")",
+                               "Coffee beans",
+                               "Water bottle",
+                               "Phone case",
+                               R"("Monitor 27""")",
+                               "Wool socks",
+                               "AA batteries",
+                               "Yoga mat",
+                               "Wireless mouse",
+                               R"("Towels, set of 4")",
+                               "Frying pan",
+                               "Green tea",
+                               "Backpack",
+                               "Bike light",
+                               "Café press",
+                               "Printer paper",
+                               R"("Skillet 10"", iron")",
+                               "Headphones",
+                               "Plant pot",
+                               "Umbrella",
+                               "Keyboard",
+                               "Chess set",
+                               "Olive oil",
+                               "Door mat",
+                               R"("Screws, M4")",
+                               "Rain jacket",
+                               "Camping stove",
+                               "Wall clock",
+                               "Tape measure",
+                               "Bookshelf"};
 // Half of all orders have no note.
-constexpr Phrase kNotes[] = {"Gift wrap",
-                             "Leave at the door",
-                             R"("Fragile, keep upright")",
-                             "\"Ring twice.\nSide gate is open.\"",
-                             "Call on arrival",
-                             R"("Mark the box ""spares""")",
-                             "No substitutes",
-                             "\"Unit 4, rear\nAfter 5 pm\"",
-                             "Repeat order",
-                             "Invoice by email",
-                             R"("Weekdays, 9 to 5")",
-                             "Pick up in store",
-                             "",
-                             "",
-                             "",
-                             "",
-                             "",
-                             "",
-                             "",
-                             "",
-                             "",
-                             "",
-                             "",
-                             ""};
+constexpr Phrase notes[] = {"Gift wrap",
+                            "Leave at the door",
+                            R"("Fragile, keep upright")",
+                            "\"Ring twice.\nSide gate is open.\"",
+                            "Call on arrival",
+                            R"("Mark the box ""spares""")",
+                            "No substitutes",
+                            "\"Unit 4, rear\nAfter 5 pm\"",
+                            "Repeat order",
+                            "Invoice by email",
+                            R"("Weekdays, 9 to 5")",
+                            "Pick up in store",
+                            "",
+                            "",
+                            "",
+                            "",
+                            "",
+                            "",
+                            "",
+                            "",
+                            "",
+                            "",
+                            "",
+                            ""};
 
-constexpr uint64_t kFirstOrderId = 10'000'001;
-constexpr uint32_t kCustomers = 3'000'000;
-constexpr uint32_t kSkus = 20'000;
-constexpr uint32_t kSecondsBetweenOrders = 4;
-constexpr uint32_t kSecondsInDay = 86'400;
-constexpr uint32_t kDaysBeforeDatesRepeat = 36'500;
-constexpr std::chrono::sys_days kFirstDay = std::chrono::year(2022) / 1 / 1;
+constexpr uint64_t first_order_id = 10'000'001;
+constexpr uint32_t customers = 3'000'000;
+constexpr uint32_t skus = 20'000;
+constexpr uint32_t seconds_between_orders = 4;
+constexpr uint32_t seconds_in_day = 86'400;
+constexpr uint32_t days_before_dates_repeat = 36'500;
+constexpr std::chrono::sys_days first_day = std::chrono::year(2022) / 1 / 1;
 // The numbers and separators take under 128 bytes, and each of the four phrases at most its capacity.
-constexpr size_t kRowCapacityBytes = 128 + 4 * Phrase::kCapacityBytes;
+constexpr size_t row_capacity_bytes = 128 + 4 * Phrase::capacity_bytes;
 
 // SplitMix64's finaliser: neighbouring values give unrelated bits.
 constexpr uint64_t mix(uint64_t value) {
@@ -124,16 +124,16 @@ class Dice {
     return static_cast<uint32_t>((fraction * fraction * bound) >> 32);
   }
 
-  template <size_t kCount>
-  const Phrase& pick(const Phrase (&phrases)[kCount]) {
-    return phrases[skewed_below(kCount)];
+  template <size_t Count>
+  const Phrase& pick(const Phrase (&phrases)[Count]) {
+    return phrases[skewed_below(Count)];
   }
 
  private:
   uint64_t bits_;
 };
 
-constexpr auto kDigitPairs = [] {
+constexpr auto digit_pairs = [] {
   std::array<char, 200> pairs{};
   for (size_t value = 0; value < 100; ++value) {
     pairs[2 * value] = static_cast<char>('0' + value / 10);
@@ -143,7 +143,7 @@ constexpr auto kDigitPairs = [] {
 }();
 
 char* put_pair(char* at, uint32_t value) {
-  std::memcpy(at, &kDigitPairs[2 * value], 2);
+  std::memcpy(at, &digit_pairs[2 * value], 2);
   return at + 2;
 }
 
@@ -173,9 +173,9 @@ char* put_amount(char* at, uint32_t cents) {
 }
 
 char* put_time(char* at, uint64_t seconds) {
-  const std::chrono::days day(seconds / kSecondsInDay % kDaysBeforeDatesRepeat);
-  const std::chrono::year_month_day date(kFirstDay + day);
-  const auto second_of_day = static_cast<uint32_t>(seconds % kSecondsInDay);
+  const std::chrono::days day(seconds / seconds_in_day % days_before_dates_repeat);
+  const std::chrono::year_month_day date(first_day + day);
+  const auto second_of_day = static_cast<uint32_t>(seconds % seconds_in_day);
   at = put_char(put_quad(at, static_cast<int>(date.year())), '-');
   at = put_char(put_pair(at, static_cast<unsigned>(date.month())), '-');
   at = put_char(put_pair(at, static_cast<unsigned>(date.day())), ' ');
@@ -187,23 +187,23 @@ char* put_time(char* at, uint64_t seconds) {
 char* put_row(char* at, uint64_t mixed_seed, uint64_t row) {
   Dice order(mixed_seed + 2 * row);
   Dice delivery(mixed_seed + 2 * row + 1);
-  const uint32_t sku = order.skewed_below(kSkus);
+  const uint32_t sku = order.skewed_below(skus);
   const uint32_t quantity = 1 + order.skewed_below(6);
   // An article keeps its name and price from order to order.
   Dice article(sku);
   const uint32_t price_cents = 199 + 50 * article.skewed_below(400);
 
-  at = put_char(put_number(at, kFirstOrderId + row), ',');
-  at = put_char(put_number(at, 1'000'000 + order.below(kCustomers)), ',');
-  at = put_char(put_time(at, row * kSecondsBetweenOrders + order.below(kSecondsBetweenOrders)), ',');
-  at = put_char(delivery.pick(kStatuses).put(at), ',');
-  at = put_char(delivery.pick(kCountries).put(at), ',');
+  at = put_char(put_number(at, first_order_id + row), ',');
+  at = put_char(put_number(at, 1'000'000 + order.below(customers)), ',');
+  at = put_char(put_time(at, row * seconds_between_orders + order.below(seconds_between_orders)), ',');
+  at = put_char(delivery.pick(statuses).put(at), ',');
+  at = put_char(delivery.pick(countries).put(at), ',');
   at = put_char(put_number(Phrase("SKU-").put(at), 100'000 + sku), ',');
-  at = put_char(article.pick(kProducts).put(at), ',');
+  at = put_char(article.pick(products).put(at), ',');
   at = put_char(put_below_10000(at, quantity), ',');
   at = put_char(put_amount(at, price_cents), ',');
   at = put_char(put_amount(at, price_cents * quantity), ',');
-  return put_char(kNotes[delivery.below(std::size(kNotes))].put(at), '\n');
+  return put_char(notes[delivery.below(std::size(notes))].put(at), '\n');
 }
 
 }  // namespace
@@ -215,7 +215,7 @@ std::string_view sample_header() {
 void append_sample_rows(std::string& out, uint64_t seed, uint64_t first_row, uint64_t count) {
   const uint64_t mixed_seed = mix(seed);
   std::array<char, 16 * 1024> batch;
-  const char* const full = batch.data() + batch.size() - kRowCapacityBytes;
+  const char* const full = batch.data() + batch.size() - row_capacity_bytes;
   for (uint64_t done = 0; done < count;) {
     char* at = batch.data();
     for (; done < count && at <= full; ++done) at = put_row(at, mixed_seed, first_row + done);

@@ -1,18 +1,8 @@
 #include "inputs/cursor.h"
 
 #include <algorithm>
-#include <cstring>
 
 namespace cleave::engine {
-
-void copy_bytes(const io::Extent& extent, std::span<char> into) {
-  if (into.empty()) return;
-  if (extent.bytes) {
-    std::memcpy(into.data(), extent.bytes.get(), into.size());
-  } else {
-    extent.file->read(extent.offset, into);
-  }
-}
 
 std::optional<size_t> Cursor::next_input() {
   if (!input_ended_) source_->skip_input();

@@ -12,9 +12,6 @@
 
 namespace cleave::engine {
 
-// Fills `into` from the start of the extent, whether that is loaded or still in its file.
-void copy_bytes(const io::Extent& extent, std::span<char> into);
-
 class Cursor {
  public:
   explicit Cursor(std::unique_ptr<io::Source> source) : source_(std::move(source)) {}

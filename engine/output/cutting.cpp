@@ -63,7 +63,7 @@ class Writing {
         most_parts_(most_parts(run.job())) {
     for (const Cutting& cutting : cuttings) {
       can_repeat_ = can_repeat_ && !cutting.table->inputs().has_pipe();
-      forms_.push_back(make_form(cutting, encoder_for(cutting.compression)));
+      forms_.push_back(make_form(cutting, encoder_for(cutting)));
       require_few_enough(run.job(), cutting.rule.parts.value_or(0));
       if (cutting.rule.parts && cutting.table->inputs().has_pipe()) {
         throw Error(Code::usage, "", "--parts needs to know the size beforehand, and a pipe has none",
@@ -96,10 +96,9 @@ class Writing {
   }
 
  private:
-  io::Encoder* encoder_for(const Compression& compression) {
-    std::unique_ptr<io::Encoder>& encoder = encoders_[{compression.codec, compression.level}];
-    if (!encoder)
-      encoder = io::make_encoder(run_.io(), static_cast<io::Codec>(compression.codec), compression.level);
+  io::Encoder* encoder_for(const Cutting& cutting) {
+    std::unique_ptr<io::Encoder>& encoder = encoders_[{cutting.codec(), cutting.compression.level}];
+    if (!encoder) encoder = io::make_encoder(run_.io(), cutting.codec(), cutting.compression.level);
     return encoder.get();
   }
 
@@ -199,7 +198,7 @@ class Writing {
 
   Run& run_;
   std::vector<Cutting> cuttings_;
-  std::map<std::pair<Compression::Codec, std::optional<int>>, std::unique_ptr<io::Encoder>> encoders_;
+  std::map<std::pair<io::Codec, std::optional<int>>, std::unique_ptr<io::Encoder>> encoders_;
   std::deque<PartForm> forms_;
   std::vector<std::optional<Amount>> totals_;
   bool can_repeat_ = true;

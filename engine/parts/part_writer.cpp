@@ -27,7 +27,7 @@ class PartWriter {
         cutter_(run, *task.range.table, task.setting),
         placer_(destination, *task.form, task.namer),
         most_writers_(destination.sequential() ? 1 : std::min(run.threads(), most_writers_of_a_block)),
-        helpers_(most_writers_ - 1) {}
+        crew_(most_writers_ - 1) {}
 
   void cut(Block& block) {
     block.cargo = std::make_unique<PartCargo>();
@@ -69,7 +69,7 @@ class PartWriter {
   // A block may hold thousands of small parts, and each file costs more than all the work so far.
   void write_all(std::vector<Write>& writes) {
     constexpr size_t least_shared_writes = 32;
-    helpers_.for_each(writes.size(), writes.size() < least_shared_writes ? 1 : most_writers_, [&](size_t at) {
+    crew_.for_each(writes.size(), writes.size() < least_shared_writes ? 1 : most_writers_, [&](size_t at) {
       run_.io().check_cancelled();
       engine::write(writes[at]);
     });
@@ -93,7 +93,7 @@ class PartWriter {
   Cutter cutter_;
   Placer placer_;
   const unsigned most_writers_;
-  io::Crew helpers_;
+  io::Crew crew_;
 };
 
 }  // namespace

@@ -7,6 +7,8 @@
 #include <system_error>
 #include <thread>
 
+#include <array>
+
 namespace cleave::io {
 namespace {
 
@@ -105,6 +107,12 @@ Descriptor open_special_file(const Context& context, const std::string& path, bo
     context.check_cancelled();
     std::this_thread::sleep_for(reader_poll_interval);
   }
+}
+
+PipeEnds try_open_pipe(const Context& context, const Call& call) {
+  std::array<int, 2> ends{-1, -1};
+  attempt(context, call, [&](size_t) { return ::pipe2(ends.data(), O_CLOEXEC); });
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
 void widen_pipe(int descriptor) {

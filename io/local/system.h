@@ -69,6 +69,14 @@ Descriptor open_file(const Context& context, const std::string& path, int flags)
 // Opens a device or a FIFO for nonblocking writes. For a FIFO, that waits until it has a reader.
 Descriptor open_special_file(const Context& context, const std::string& path, bool is_fifo, Op reported_as);
 
+struct PipeEnds {
+  Descriptor reading;
+  Descriptor writing;
+};
+
+// Both are empty, with errno set, if it fails.
+PipeEnds try_open_pipe(const Context& context, const Call& call);
+
 // A larger pipe wakes both ends less often. What is no pipe refuses, harmlessly.
 void widen_pipe(int descriptor);
 

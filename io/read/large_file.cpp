@@ -112,7 +112,6 @@ class LargeFile final : public OneInput {
 
   std::shared_ptr<const char> load_direct(uint64_t offset, size_t size_bytes) const {
     const std::shared_ptr<char> memory = share(context().buffers().take(direct_read_bytes));
-
     const size_t lead = offset % page_bytes;
     const std::span<char> wanted(memory.get(), lead + size_bytes);
     const ssize_t size = file_->reader().read(direct_.get(), file_->path(), offset - lead,

@@ -6,11 +6,8 @@
 #include "write/piece_cursor.h"
 
 namespace cleave::io {
-namespace {
 
 Error not_written_once() { return {Code::internal, "", "the writes to a part overlap or leave a gap"}; }
-
-}  // namespace
 
 Segments::Segments(BufferPool& pool, SizeOf size_of, Receive receive)
     : pool_(pool), size_of_(std::move(size_of)), receive_(std::move(receive)) {}

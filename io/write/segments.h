@@ -8,6 +8,7 @@
 #include <span>
 #include <string_view>
 
+#include "cleave/error.hpp"
 #include "io/buffer.h"
 #include "io/sink.h"
 
@@ -53,5 +54,7 @@ class Segments {
   uint64_t next_index_ = 0;
   uint64_t next_offset_ = 0;
 };
+
+Error not_written_once();
 
 }  // namespace cleave::io

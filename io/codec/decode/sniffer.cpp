@@ -1,18 +1,12 @@
 #include "sniffer.h"
 
 #include <algorithm>
-#include <cstring>
 
 namespace cleave::io {
 
 void copy_from(const Extent& extent, uint64_t skip_bytes, std::span<char> into) {
-  if (into.empty()) return;
-  if (extent.bytes) {
-    std::memcpy(into.data(), extent.bytes.get() + skip_bytes, into.size());
-  } else {
-    extent.file->read(extent.offset + skip_bytes, into);
-    extent.file->require_unchanged();
-  }
+  copy_bytes(extent, into, skip_bytes);
+  if (!extent.bytes && !into.empty()) extent.file->require_unchanged();
 }
 
 std::optional<SniffedExtent> Sniffer::next() {

@@ -48,6 +48,7 @@ class BufferPool {
  private:
   friend struct Buffer::Return;
   char* take_held(size_t capacity);
+  bool is_shared(const char* memory) const;
   void give_back(char* memory, size_t capacity) noexcept;
 
   std::mutex mutex_;

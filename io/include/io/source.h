@@ -60,6 +60,9 @@ struct Extent {
   std::optional<uint64_t> stored_end;
 };
 
+// Fills `into` from the extent, whether that is loaded or still in its file.
+void copy_bytes(const Extent& extent, std::span<char> into, uint64_t skip_bytes = 0);
+
 struct ReadRange {
   uint64_t first_offset = 0;         // where to start in the first entry
   uint64_t last_end = unknown_size;  // where to stop in the last

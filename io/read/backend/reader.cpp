@@ -111,7 +111,6 @@ class UringReader final : public Reader {
   std::unique_ptr<Ring> take_ring() {
     if (std::unique_ptr<Ring> ring = rings_.take_idle()) return ring;
     if (refused_) return nullptr;
-
     std::unique_ptr<Ring> ring = permit({Op::open, "io_uring"}) >= 0 ? Ring::open() : nullptr;
     refused_ = !ring;
     return ring;

@@ -89,11 +89,11 @@ std::string read_token_file(const Context& context, const std::string& path) {
 
 std::optional<std::string> output_of(const Context& context, std::vector<std::string> arguments) {
   const std::string program = arguments.front();
-  std::array<int, 2> ends{};
-  require(context, {Op::spawn, program}, [&](size_t) { return pipe2(ends.data(), O_CLOEXEC); });
-  const Descriptor reading(ends[0]);
-  Child child(std::move(arguments), Descriptor(ends[1]));
-  std::string output = read_to_end(context, reading, program);
+  PipeEnds ends = try_open_pipe(context, {Op::spawn, program});
+  if (!ends.reading) throw system_error({Op::spawn, program}, errno);
+  Child child(std::move(arguments), ends.writing);
+  ends.writing = {};  // or the output would never end
+  std::string output = read_to_end(context, ends.reading, program);
   if (!child.succeeded()) return std::nullopt;
   return output;
 }

@@ -10,6 +10,8 @@
 #include "local/files.h"
 #include "store/login/environment.h"
 
+#include "write/segments.h"
+
 namespace cleave::io::store {
 namespace {
 
@@ -91,7 +93,7 @@ void SpooledSegments::seal(uint64_t size_bytes) {
   if (open_.empty()) return;
   auto last = open_.extract(open_.begin());
   if (!open_.empty() || last.key() + last.mapped().size_bytes != size_bytes) {
-    throw Error(Code::internal, "", "the writes to a part overlap or leave a gap");
+    throw not_written_once();
   }
   receive_(std::move(last.mapped()));
 }

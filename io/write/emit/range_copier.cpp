@@ -5,8 +5,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <array>
-
 namespace cleave::io {
 namespace {
 
@@ -61,12 +59,10 @@ void RangeCopier::splice(const Range& range) {
 }
 
 bool RangeCopier::open_pipe() {
-  if (!can_splice_ || pipe_in_) return can_splice_;
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return can_splice_ = false;
-  pipe_out_ = Descriptor(ends[0]);
-  pipe_in_ = Descriptor(ends[1]);
-  widen_pipe(pipe_in_.get());
+  if (!can_splice_ || pipe_.writing) return can_splice_;
+  pipe_ = try_open_pipe(context_, {Op::spawn, "a pipe"});
+  if (!pipe_.writing) return can_splice_ = false;
+  widen_pipe(pipe_.writing.get());
   return true;
 }
 
@@ -75,14 +71,14 @@ uint64_t RangeCopier::splice_step(const Range& step) {
   const ssize_t piped =
       attempt(context_, {Op::read, step.input->path(), {}, step.size_bytes}, [&](size_t size) {
         auto from = static_cast<off64_t>(step.input_offset);
-        return ::splice(step.input->descriptor(), &from, pipe_in_.get(), nullptr, size, 0);
+        return ::splice(step.input->descriptor(), &from, pipe_.writing.get(), nullptr, size, 0);
       });
   can_splice_ = piped > 0;  // if not, reading will tell whether the input is bad or has shrunk
   ssize_t moved = 0;
   while (can_splice_ && moved < piped) {
     const ssize_t result = part_.file().attempt(Op::write, piped - moved, [&](int descriptor, size_t size) {
       auto to = static_cast<off64_t>(step.offset + moved);
-      return ::splice(pipe_out_.get(), nullptr, descriptor, &to, size, 0);
+      return ::splice(pipe_.reading.get(), nullptr, descriptor, &to, size, 0);
     });
     if (result < 0) require_only_refused(errno);
     can_splice_ = result > 0;

@@ -54,8 +54,7 @@ class RangeCopier {
 
   PartFile& part_;
   Context& context_;
-  Descriptor pipe_out_;
-  Descriptor pipe_in_;
+  PipeEnds pipe_;
   bool can_splice_ = true;
 };
 

@@ -114,11 +114,11 @@ void Command::wait() {
 }
 
 Descriptor Command::open_pipe() {
-  std::array<int, 2> ends{};
-  require(context_, {Op::spawn, value_}, [&](size_t) { return pipe2(ends.data(), O_CLOEXEC); });
-  input_ = Descriptor(ends[1]);
+  PipeEnds ends = try_open_pipe(context_, {Op::spawn, value_});
+  if (!ends.reading) throw system_error({Op::spawn, value_}, errno);
+  input_ = std::move(ends.writing);
   fcntl(input_.get(), F_SETFL, O_NONBLOCK);
-  return Descriptor(ends[0]);
+  return std::move(ends.reading);
 }
 
 void Command::spawn(const std::string& text, const std::string& variable, const Descriptor& standard_input) {

@@ -165,6 +165,16 @@ TEST(ManyPartsOfOneBlock, AreWrittenSideBySideAndFailInTheirOrder) {
   jobs.run("gen --rows=100 --output=t.csv --no-sync");
   const std::string split = "split t.csv --rows=1 --no-sync ";
   jobs.run(split + "--output=alone --threads=1");
+  // The first part's write waits for that of another, which only a second thread can make.
+  std::atomic<bool> has_overtaken = false;
+  Intercept waiter([&](const io::Call& call) {
+    if (call.op != io::Op::write) return io::Verdict{};
+    if (call.path.ends_with("t_00000.csv")) has_overtaken.wait(false);
+    has_overtaken = true;
+    has_overtaken.notify_all();
+    return io::Verdict{};
+  });
+  jobs.harness.faults = &waiter;
   jobs.run(split + "--output=out --threads=4");
   EXPECT_EQ(jobs.parts("out").size(), 100);
   EXPECT_EQ(jobs.parts("out"), jobs.parts("alone"));
