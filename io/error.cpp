@@ -20,16 +20,17 @@ std::string without_signatures(std::string text) {
   return text;
 }
 
+std::string describe(const Position& position) {
+  std::string place = position.line != 0 ? fmt::format("line {}", position.line) : "";
+  if (position.byte) place += fmt::format("{}byte {}", place.empty() ? "" : ", ", *position.byte);
+  if (position.record == 0) return place;
+  return fmt::format("record {}{}", position.record, place.empty() ? "" : " (" + place + ")");
+}
+
 std::string describe(const std::string& path, const std::string& cause, const std::string& advice,
                      const Position& position) {
   std::string text = path.empty() ? "" : without_signatures(path) + ": ";
-  if (position.record != 0 && position.byte) {
-    text += fmt::format("record {} (byte {}): ", position.record, *position.byte);
-  } else if (position.record != 0) {
-    text += fmt::format("record {}: ", position.record);
-  } else if (position.byte) {
-    text += fmt::format("byte {}: ", *position.byte);
-  }
+  if (const std::string place = describe(position); !place.empty()) text += place + ": ";
   return printable(text + without_signatures(cause) + (advice.empty() ? "" : "; " + advice));
 }
 
@@ -47,7 +48,8 @@ Error::Error(Code code, std::string path, std::string cause, std::string advice,
       path_(without_signatures(std::move(path))),
       cause_(without_signatures(std::move(cause))),
       advice_(std::move(advice)),
-      position_(position) {}
+      position_(position),
+      retry_(code == Code::io || code == Code::busy || code == Code::changed || code == Code::cancelled) {}
 
 std::string printable(std::string_view text) {
   std::string shown;

@@ -2,6 +2,7 @@
 // host once memory has run out.
 #include <fmt/core.h>
 
+#include <array>
 #include <nlohmann/json.hpp>
 
 #include "cleave/report.hpp"
@@ -33,7 +34,23 @@ std::string list_of(const std::vector<Item>& items, Write write) {
   return text + ']';
 }
 
+// In the order of Code, from 1.
+constexpr std::array<std::string_view, 12> code_names = {"usage",    "not_found", "io",        "bad_data",
+                                                         "mismatch", "limit",     "exists",    "busy",
+                                                         "changed",  "command",   "cancelled", "internal"};
+
+std::string error_text(const Error& error) {
+  const uint64_t line = error.position().line;
+  return fmt::format(R"({{"code":"{}","message":{},"path":{},"line":{},"retry":{}{}}})",
+                     code_names.at(static_cast<size_t>(error.code()) - 1), text_of(error.what()),
+                     error.path().empty() ? "null" : text_of(error.path()), line == 0 ? "null" : text_of(line),
+                     error.retry(),
+                     error.others().empty() ? "" : R"(,"others":)" + list_of(error.others(), error_text));
+}
+
 }  // namespace
+
+std::string to_json(const Error& error) { return R"({"error":)" + error_text(error) + '}'; }
 
 std::string to_json(const Report& report) {
   std::string text;
@@ -56,6 +73,7 @@ std::string to_json(const Report& report) {
   add("notes", list_of(report.notes, text_of));
   if (!report.load.empty()) add("load", text_of(report.load));
   if (!report.rounds.empty()) add("rounds", list_of(report.rounds, round_text));
+  if (!report.set_aside.empty()) add("set_aside", list_of(report.set_aside, error_text));
   add("parts", list_of(report.parts, part_text));
   return text + '}';
 }

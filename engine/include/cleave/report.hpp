@@ -39,6 +39,9 @@ struct Report {
   std::string load;           // the statement that loads the parts, under --for
   std::vector<Round> rounds;  // under --plan
 
+  // Why each file was left where it is, with none of its rows in the parts. The command then exits with 3.
+  std::vector<Error> set_aside;
+
   // Each thing that was decided or left out, as a sentence. File names in them are as they are.
   std::vector<std::string> notes;
 
@@ -50,5 +53,6 @@ struct Report {
 
 // One line of JSON. Bytes that are not UTF-8 become U+FFFD.
 CLEAVE_API std::string to_json(const Report& report);
+CLEAVE_API std::string to_json(const Error& error);
 
 }  // namespace cleave

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #define CLEAVE_API __attribute__((visibility("default")))
 
@@ -22,7 +23,7 @@ enum class Code {
   exists = 7,     // output that is already there
   busy = 8,       // another job holds the output
   changed = 9,    // an input changed under the job
-  command = 10,   // a --filter or --then command failed
+  command = 10,   // a --filter, --from or --then command failed
   cancelled = 11,
   internal = 12,  // out of memory, or a fault in cleave
 };
@@ -30,9 +31,10 @@ enum class Code {
 struct Position {
   uint64_t record = 0;           // from 1, counting every record of the input, its header too
   std::optional<uint64_t> byte;  // from 0, in the decoded input
+  uint64_t line = 0;             // on which the record starts, as an editor counts; 0 if not known
 };
 
-// what() reads "orders.csv: record 1041 (byte 98211): cause; advice", and is safe to show on a terminal.
+// what() reads "a.csv: record 41 (line 43, byte 3821): cause; advice", and is safe to show on a terminal.
 class CLEAVE_API Error : public std::runtime_error {
  public:
   Error(Code code, std::string path, std::string cause, std::string advice = {}, Position position = {});
@@ -51,6 +53,22 @@ class CLEAVE_API Error : public std::runtime_error {
     return error;
   }
 
+  // Whether running the same job again, with nothing changed, may succeed.
+  bool retry() const { return retry_; }
+  Error permanent() const {
+    Error error = *this;
+    error.retry_ = false;
+    return error;
+  }
+
+  // Where several inputs are bad: the errors of all but this one, in the order of the inputs.
+  const std::vector<Error>& others() const { return others_; }
+  Error with_others(std::vector<Error> others) const {
+    Error error = *this;
+    error.others_ = std::move(others);
+    return error;
+  }
+
  private:
   Code code_;
   std::string path_;
@@ -58,6 +76,8 @@ class CLEAVE_API Error : public std::runtime_error {
   std::string advice_;
   Position position_;
   int exit_status_ = 0;
+  bool retry_;
+  std::vector<Error> others_;
 };
 
 // `text` with control characters and invalid UTF-8 spelled as \xNN, so that a terminal shows it as text.
