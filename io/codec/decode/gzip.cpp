@@ -1,6 +1,8 @@
 // Reads gzip members, one after another, with ISA-L.
 #include <isa-l/igzip_lib.h>
 
+#include <algorithm>
+
 #include "cleave/error.hpp"
 #include "decoder.h"
 #include "io/codec.h"
@@ -14,6 +16,7 @@ class GzipDecoder final : public Decoder {
 
   void decode(std::string_view& in, std::span<char>& out) override {
     if (place_ == Place::between_members) {
+      skip_padding(in);
       if (in.empty()) return;
       begin_member(in.front());
     }
@@ -34,8 +37,15 @@ class GzipDecoder final : public Decoder {
  private:
   enum class Place { between_members, header, body };
 
+  // Tapes and block devices fill the last block with zeros. As for gzip, nothing may follow those.
+  void skip_padding(std::string_view& in) {
+    const size_t zeros = std::min(in.find_first_not_of('\0'), in.size());
+    is_padded_ = is_padded_ || zeros != 0;
+    in.remove_prefix(zeros);
+  }
+
   void begin_member(char first_byte) {
-    if (first_byte != '\x1F') fail_on_garbage();
+    if (is_padded_ || first_byte != '\x1F') fail_on_garbage();
     isal_inflate_reset(&state_);
     isal_gzip_header_init(&header_);
     state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
@@ -64,6 +74,7 @@ class GzipDecoder final : public Decoder {
 
   const std::string& path_;
   Place place_ = Place::between_members;
+  bool is_padded_ = false;
   isal_gzip_header header_;
   inflate_state state_;
 };

@@ -230,9 +230,19 @@ TEST_P(Decode, RefusesAStreamThatIsCutOffAnywhere) {
 
 TEST_P(Decode, RefusesGarbageAfterAStream) {
   for (const std::string& whole : {gzip("a\n"), zstd("a\n")}) {
-    for (const std::string& garbage : {"\n"s, "more,rows\nhere,too\n"s, std::string(512, '\0')}) {
+    for (const std::string& garbage :
+         {"\n"s, "more,rows\nhere,too\n"s, "\0\0x"s, std::string(MiB, '\0') + whole}) {
       EXPECT_EQ(error_of({{whole + garbage}}).code(), Code::bad_data);
     }
+  }
+  EXPECT_EQ(error_of({{zstd("a\n") + std::string(512, '\0')}}).code(), Code::bad_data);
+}
+
+TEST_P(Decode, AcceptsZerosAfterAGzipStream) {
+  for (const size_t zeros : {size_t{1}, size_t{7}, size_t{512}, MiB}) {
+    Reading reading({{gzip("a\n") + gzip("b\n") + std::string(zeros, '\0'), gzip("c\n")}}, options());
+    EXPECT_FALSE(reading.finish().error) << zeros;
+    EXPECT_EQ(reading.texts, Texts({"a\nb\n", "c\n"}));
   }
 }
 
