@@ -1,6 +1,7 @@
 // A zstd block may lean on earlier ones: their bytes, their entropy tables and their last three offsets.
 // The jobs of zstd's threaded mode cannot, for they are compressed side by side. So each run is made a job,
-// without overlap, in a frame that never ends; such jobs join in any order.
+// without overlap, in a frame that never ends; such jobs join in any order. zstd's manual does not promise
+// that, so each encoder is tried before it is handed out.
 #include <zstd.h>
 #include <zstd_errors.h>
 #define XXH_INLINE_ALL  // one library fewer to load at start-up
@@ -129,7 +130,13 @@ std::unique_ptr<Encoder> make_zstd_encoder(BufferPool& buffers, int level) {
     throw Error(Code::usage, "", "writing zstd needs a libzstd that was built with threads",
                 "install one, or pass --compress gzip");
   }
-  return std::make_unique<ZstdEncoder>(buffers, level);
+  auto encoder = std::make_unique<ZstdEncoder>(buffers, level);
+  if (!zstd_runs_join(*encoder)) {
+    throw Error(Code::usage, "",
+                "libzstd "s + ZSTD_versionString() + " makes blocks that cannot be joined into one frame",
+                "install another version, or pass --compress gzip");
+  }
+  return encoder;
 }
 
 }  // namespace cleave::io

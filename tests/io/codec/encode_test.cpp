@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "cleave/error.hpp"
+#include "codec/encode/encoders.h"
 #include "io/codec.h"
 #include "samples.h"
 #include "support/random_bytes.h"
@@ -139,6 +140,63 @@ TEST_P(Encode, RefusesALevelThatTheCodecLacks) {
       ADD_FAILURE() << "level " << level;
     } catch (const Error& error) {
       EXPECT_EQ(error.code(), Code::usage);
+    }
+  }
+}
+
+// Uses the real library in ways that make a run depend on its place in the frame.
+class DependentEncoder final : public Encoder {
+ public:
+  enum class Way { one_stream, overlapping_jobs, frame_for_each_run };
+
+  DependentEncoder(Way way, int level) : way_(way) {
+    ZSTD_CCtx_setParameter(stream_.get(), ZSTD_c_compressionLevel, level);
+    ZSTD_CCtx_setParameter(stream_.get(), ZSTD_c_windowLog, 17);
+    ZSTD_CCtx_setParameter(stream_.get(), ZSTD_c_hashLog, 15);
+    ZSTD_CCtx_setParameter(stream_.get(), ZSTD_c_chainLog, 15);
+    ZSTD_CCtx_setParameter(stream_.get(), ZSTD_c_nbWorkers, way == Way::overlapping_jobs ? 1 : 0);
+    ZSTD_CCtx_setParameter(stream_.get(), ZSTD_c_overlapLog, 9);
+  }
+
+  Encoded encode(std::string_view raw) override {
+    constexpr size_t frame_header_bytes = 6;
+    std::string packed(ZSTD_compressBound(raw.size()), 0);
+    ZSTD_inBuffer input{raw.data(), raw.size(), 0};
+    ZSTD_outBuffer output{packed.data(), packed.size(), 0};
+    EXPECT_EQ(ZSTD_compressStream2(stream_.get(), &output, &input, ZSTD_e_flush), 0U);
+    const size_t start = starts_frame_ ? frame_header_bytes : 0;
+    starts_frame_ = way_ == Way::frame_for_each_run;
+    if (starts_frame_) ZSTD_CCtx_reset(stream_.get(), ZSTD_reset_session_only);
+    Encoded encoded{context_.buffers().take(output.pos), output.pos - start};
+    packed.copy(encoded.buffer.data(), encoded.size_bytes, start);
+    return encoded;
+  }
+
+  std::unique_ptr<Envelope> envelope() const override { return sound_->envelope(); }
+
+ private:
+  Way way_;
+  bool starts_frame_ = true;
+  Context context_{Settings{}};
+  std::unique_ptr<Encoder> sound_ = make_encoder(context_, Codec::zstd, {});
+  std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> stream_{ZSTD_createCCtx(), ZSTD_freeCCtx};
+};
+
+TEST(ZstdJoin, IsRefusedWhereARunDependsOnItsPlace) {
+  using Way = DependentEncoder::Way;
+  for (const Way way : {Way::one_stream, Way::overlapping_jobs, Way::frame_for_each_run}) {
+    for (int level = 1; level <= 22; ++level) {
+      SCOPED_TRACE(testing::Message() << "way " << static_cast<int>(way) << ", level " << level);
+      // By itself a run is sound, so it is the join that fails.
+      DependentEncoder alone(way, level);
+      const std::string run = rows(500);
+      const Encoded encoded = alone.encode(run);
+      const auto envelope = alone.envelope();
+      envelope->add(run, encoded);
+      EXPECT_TRUE(holds(Codec::zstd, envelope->opening().append(encoded.bytes()) + envelope->closing(), run));
+
+      DependentEncoder encoder(way, level);
+      EXPECT_FALSE(zstd_runs_join(encoder));
     }
   }
 }
