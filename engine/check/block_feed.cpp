@@ -3,7 +3,7 @@
 namespace cleave::engine {
 
 BlockFeed::BlockFeed(Run& run, const Table& table)
-    : run_(run), producer_([this, &table] { produce(table); }) {}
+    : run_(run), producer_([this, &table](const std::stop_token& stop) { produce(table, stop); }) {}
 
 BlockFeed::~BlockFeed() {
   {
@@ -11,8 +11,6 @@ BlockFeed::~BlockFeed() {
     unwanted_ = true;
   }
   changed_.notify_all();
-  run_.io().abandon_reads();
-  producer_.join();
 }
 
 std::optional<Block> BlockFeed::next() {
@@ -26,13 +24,13 @@ std::optional<Block> BlockFeed::next() {
   return block;
 }
 
-void BlockFeed::produce(const Table& table) {
+void BlockFeed::produce(const Table& table, const std::stop_token& abandoned) {
   std::exception_ptr error;
   try {
     const Task task = whole_table(table);
-    run_loop(run_, std::span(&task, 1), [this](size_t) {
-      return Consumer{{{Step::in_order, [this](Block& block) { hand_over(block); }}}};
-    });
+    const Step step{Step::in_order, [this](Block& block) { hand_over(block); }};
+    const auto consumer_for = [&](size_t) { return Consumer{{step}}; };
+    run_loop(run_, std::span(&task, 1), consumer_for, abandoned);
   } catch (...) {
     error = std::current_exception();
   }

@@ -23,7 +23,7 @@ class BlockFeed {
   std::optional<Block> next();
 
  private:
-  void produce(const Table& table);
+  void produce(const Table& table, const std::stop_token& abandoned);
   void hand_over(Block& block);
 
   Run& run_;
@@ -33,7 +33,7 @@ class BlockFeed {
   bool ended_ = false;
   bool unwanted_ = false;
   std::exception_ptr error_;
-  std::thread producer_;
+  std::jthread producer_;  // last, so that it is stopped and joined first
 };
 
 }  // namespace cleave::engine

@@ -27,8 +27,9 @@ void keep_to_rows(const Task& task, Flow& flow) {
   flow.steps.push_back({Step::in_order, std::move(trim)});
 }
 
-Flow start(Run& run, const Task& task, unsigned threads_ahead, Consumer consumer) {
-  const auto reader = std::make_shared<Reader>(run, task, threads_ahead);
+Flow start(Run& run, const Task& task, unsigned threads_ahead, Consumer consumer,
+           const std::stop_token& abandoned) {
+  const auto reader = std::make_shared<Reader>(run, task, threads_ahead, abandoned);
   const auto stitcher = std::make_shared<Stitcher>(run, *task.table);
   Flow flow{[reader](Block& block) { return reader->claim(block); },
             {
@@ -59,8 +60,8 @@ uint64_t Task::size_bytes() const {
   return total_size(entries) - first_offset - left_bytes;
 }
 
-void run_loop(Run& run, std::span<const Task> tasks,
-              const std::function<Consumer(size_t task)>& consumer_for) {
+void run_loop(Run& run, std::span<const Task> tasks, const std::function<Consumer(size_t task)>& consumer_for,
+              const std::stop_token& abandoned) {
   double weight = 0;
   for (const Task& task : tasks) weight += weight_of(task);
   run.tally().start_pass(weight);
@@ -71,10 +72,10 @@ void run_loop(Run& run, std::span<const Task> tasks,
       .tasks = tasks.size(),
       .threads = run.threads(),
       .start =
-          [&](size_t task) {
-            return start(run, tasks[task], decodes_ahead ? run.threads() : 0, consumer_for(task));
+          [&](size_t task, const std::stop_token& token) {
+            return start(run, tasks[task], decodes_ahead ? run.threads() : 0, consumer_for(task), token);
           },
-      .on_failure = [&] { run.io().abandon_reads(); },
+      .abandoned = abandoned,
   });
 }
 

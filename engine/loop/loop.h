@@ -50,7 +50,8 @@ struct Consumer {
 };
 
 // Runs the tasks side by side. `consumer_for` is called as each starts, on any thread.
-void run_loop(Run& run, std::span<const Task> tasks,
-              const std::function<Consumer(size_t task)>& consumer_for);
+// `abandoned` ends its waits for input. A failure touches no other loop of the run.
+void run_loop(Run& run, std::span<const Task> tasks, const std::function<Consumer(size_t task)>& consumer_for,
+              const std::stop_token& abandoned = {});
 
 }  // namespace cleave::engine

@@ -13,23 +13,26 @@ size_t block_bytes_for(const Run& run, const Task& task) {
   return run.harness().block_bytes * (task.end_input - task.first_input > 4096 ? 4 : 1);
 }
 
-std::unique_ptr<io::Source> open_inputs(Run& run, const Task& task, unsigned threads_ahead) {
+std::unique_ptr<io::Source> open_inputs(Run& run, const Task& task, unsigned threads_ahead,
+                                        const std::stop_token& abandoned) {
   const Inputs& inputs = task.table->inputs();
-  const io::ReadRange range{
-      .first_offset = task.first_offset, .last_end = task.last_end, .eager = task.table->raw().has_value()};
+  const io::ReadRange range{.first_offset = task.first_offset,
+                            .last_end = task.last_end,
+                            .eager = task.table->raw().has_value(),
+                            .abandoned = abandoned};
   return task.table->raw() ? io::open_source(run.io(), inputs.entries, range)
                            : inputs.open(run, task.first_input, task.end_input, range, threads_ahead);
 }
 
 }  // namespace
 
-Reader::Reader(Run& run, const Task& task, unsigned threads_ahead)
+Reader::Reader(Run& run, const Task& task, unsigned threads_ahead, const std::stop_token& abandoned)
     : run_(run),
       task_(task),
       block_bytes_(block_bytes_for(run, task)),
       sizes_known_(task.size_bytes() != io::unknown_size),
       eager_(task.table->raw() && task.table->inputs().has_pipe()),
-      cursor_(open_inputs(run, task, threads_ahead)),
+      cursor_(open_inputs(run, task, threads_ahead, abandoned)),
       stored_before_(-static_cast<double>(task.first_offset)) {}
 
 bool Reader::claim(Block& block) {

@@ -13,7 +13,7 @@ namespace cleave::engine {
 // output never depends on the back end or on timing.
 class Reader {
  public:
-  Reader(Run& run, const Task& task, unsigned threads_ahead);
+  Reader(Run& run, const Task& task, unsigned threads_ahead, const std::stop_token& abandoned);
 
   bool claim(Block& block);
 

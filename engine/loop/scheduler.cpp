@@ -36,6 +36,7 @@ struct OpenTask {
   uint64_t claimed = 0;
   size_t in_flight = 0;
   std::vector<uint64_t> turns;  // for each step, the block that may enter it
+  std::stop_source abandon;
 };
 
 // A worker keeps its block from step to step, while it is in cache. If it is not yet that block's turn, the
@@ -45,6 +46,10 @@ class Scheduler {
   explicit Scheduler(const Schedule& schedule) : schedule_(schedule), most_in_flight_(2 * schedule.threads) {}
 
   void run() {
+    const std::stop_callback on_abandoned(schedule_.abandoned, [this] {
+      const Lock lock(mutex_);
+      abandon_from(0);
+    });
     work();
     for (std::thread& helper : helpers_) helper.join();
     if (error_) std::rethrow_exception(error_);
@@ -65,8 +70,14 @@ class Scheduler {
     given_up_ = true;
     failed_at_ = {0, 0};
     error_ = std::current_exception();
-    schedule_.on_failure();
+    abandon_from(0);
     wake_.notify_all();
+  }
+
+  void abandon_from(size_t first_task) {
+    for (OpenTask& task : tasks_) {
+      if (task.index >= first_task) task.abandon.request_stop();
+    }
   }
 
   void take_turns(Lock& lock) {
@@ -137,13 +148,15 @@ class Scheduler {
     while (!parked_.empty() && parked_.rbegin()->first > place) {
       ready_.insert(parked_.extract(std::prev(parked_.end())));
     }
-    if (place.first + 1 == schedule_.tasks) schedule_.on_failure();
+    abandon_from(place.first);
   }
 
   void open_task(Lock& lock) {
     OpenTask& task = tasks_.emplace_back(OpenTask{next_task_++});
+    if (schedule_.abandoned.stop_requested()) task.abandon.request_stop();
     if (can_open()) call_for_help();
-    attempt(lock, {task.index, 0}, [&] { task.flow = schedule_.start(task.index); });
+    attempt(lock, {task.index, 0},
+            [&] { task.flow = schedule_.start(task.index, task.abandon.get_token()); });
     task.turns.resize(task.flow.steps.size());
     task.exhausted = task.exhausted || !task.flow.claim;
     task.claiming = false;

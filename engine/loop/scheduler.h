@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <stop_token>
 #include <vector>
 
 #include "loop/block.h"
@@ -28,8 +29,10 @@ struct Flow {
 struct Schedule {
   size_t tasks = 1;
   unsigned threads = 1;
-  std::function<Flow(size_t task)> start;
-  std::function<void()> on_failure;  // should wake whatever waits in a claim
+  // The token should end whatever waits in the task's claim. It is set when this task or an earlier one has
+  // failed, so the error of such a claim is never the first.
+  std::function<Flow(size_t task, const std::stop_token& abandoned)> start;
+  std::stop_token abandoned;  // the caller's way to set the tokens of all tasks
 };
 
 // Runs on the calling thread, and starts others as work appears. Of several errors it throws the one

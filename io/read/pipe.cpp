@@ -54,25 +54,24 @@ class Pipe {
     if (!started_) open(context);
     const size_t most_bytes = range.peek ? peek_bytes : extent_bytes;
     const std::shared_ptr<char> memory = share(context.buffers().take(most_bytes));
+    const uint64_t offset = offset_;
     size_t filled = 0;
     do {
-      const size_t size = read_some(context, {memory.get() + filled, most_bytes - filled});
+      const size_t size = read_some(context, range, {memory.get() + filled, most_bytes - filled});
       filled += size;
+      offset_ += size;  // at once, so that no later pass goes on after bytes that a failure has lost
       ended_ = size == 0;
     } while (!ended_ && !range.eager && filled < most_bytes);
     if (ended_) opened_ = {};
-    return {.offset = std::exchange(offset_, offset_ + filled),
-            .size_bytes = filled,
-            .last = ended_,
-            .bytes = memory};
+    return {.offset = offset, .size_bytes = filled, .last = ended_, .bytes = memory};
   }
 
   // Returns 0 only at the end.
-  size_t read_some(const Context& context, std::span<char> into) const {
+  size_t read_some(const Context& context, const ReadRange& range, std::span<char> into) const {
     const Call call{.op = Op::read, .path = path_, .size_bytes = into.size()};
     while (true) {
       context.check_cancelled();
-      if (context.reads_abandoned()) throw cancellation(path_);
+      if (range.abandoned.stop_requested()) throw cancellation(path_);
       pollfd watched{.fd = descriptor(), .events = POLLIN};
       const int ready = poll(&watched, 1, check_interval.count());
       if (ready < 0 && errno != EINTR) throw system_error(call, errno);

@@ -3,7 +3,8 @@ jobs_dep = declare_dependency(
     include_directories: test_include, dependencies: [gtest_dep, engine_dep], override_options: test_options),
   dependencies: [gtest_dep, engine_dep, faults_dep])
 
-test('engine', executable('engine_test', 'check_test.cpp', 'inputs_test.cpp', 'output_test.cpp',
+test('engine', executable('engine_test', 'check_test.cpp', 'inputs_test.cpp', 'loop_test.cpp',
+  'output_test.cpp', include_directories: io_private_include,
   dependencies: jobs_dep, override_options: test_options), env: sweep_env, timeout: 120)
 test('engine-properties', executable('properties_test', 'properties_test.cpp',
   dependencies: jobs_dep, override_options: test_options), timeout: 300)

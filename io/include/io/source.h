@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 
 #include "io/context.h"
@@ -69,6 +70,8 @@ struct ReadRange {
   // Only the start of each entry is wanted: read little ahead, and let a pipe give its bytes again.
   bool peek = false;
   bool eager = false;  // hand over what a pipe has as soon as it has any
+  // Once nobody wants the bytes, a wait for a pipe or a store ends in Code::cancelled.
+  std::stop_token abandoned;
 };
 
 // One caller at a time. A source reads ahead, within a bound, but throws each error in its turn.

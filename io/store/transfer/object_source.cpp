@@ -79,9 +79,9 @@ class ObjectSource final : public Source {
 
   void wait_for(Queued& queued) const {
     if (!queued.done.valid()) return;
-    // The transfer itself watches for cancellation, and would go on trying for a job that has failed.
+    // The transfer itself watches for cancellation, and would go on trying for a task that has failed.
     while (queued.done.wait_for(check_interval) != std::future_status::ready) {
-      if (transfers_.context.reads_abandoned()) queued.fetch->dropped = true;
+      if (range_.abandoned.stop_requested()) queued.fetch->dropped = true;
     }
     queued.done.get();
   }

@@ -78,8 +78,21 @@ TEST_F(PipeSource, StopsWaitingWhenCancelledOrAbandoned) {
   int checks = 0;
   Context cancelled({.cancelled = [&] { return ++checks > 2; }});
   EXPECT_EQ(failure_of([&] { read_all(cancelled, entries); }).code(), Code::cancelled);
-  const std::jthread failing_worker([&] { context.abandon_reads(); });
-  EXPECT_EQ(failure_of([&] { read_all(context, entries); }).code(), Code::cancelled);
+  std::stop_source abandon;
+  const std::jthread failing_worker([&] { abandon.request_stop(); });
+  EXPECT_EQ(failure_of([&] { read_all(context, entries, {.abandoned = abandon.get_token()}); }).code(),
+            Code::cancelled);
+}
+
+TEST_F(PipeSource, IsNotReadOnAfterBytesThatAFailureHasLost) {
+  const Descriptor writer = open_file(context, path, O_RDWR);
+  ASSERT_EQ(write(writer.get(), "a,b\n", 4), 4);
+  int checks = 0;
+  Context cancelled({.cancelled = [&] { return ++checks > 3; }});
+  EXPECT_EQ(failure_of([&] { read_all(cancelled, entries); }).code(), Code::cancelled);
+  ASSERT_EQ(write(writer.get(), "1,2\n", 4), 4);
+  EXPECT_EQ(failure_of([&] { open_local_source(context, entries, {.eager = true})->next(); }).code(),
+            Code::usage);
 }
 
 TEST_F(PipeSource, KeepsItsPlaceAmongFiles) {
