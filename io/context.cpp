@@ -27,6 +27,16 @@ Volume& Context::volume(std::string_view path) {
 
 Error cancellation(std::string path) { return {Code::cancelled, std::move(path), "cancelled"}; }
 
+Error reworded(const Error& error, std::string path, std::string cause, std::string advice) {
+  const Error other(error.code(), std::move(path), std::move(cause), std::move(advice), error.position());
+  return error.retry() ? other : other.permanent();
+}
+
+Error with_outcome(const Error& error, const std::string& outcome, const std::string& advice) {
+  return reworded(error, error.path(), error.cause() + outcome,
+                  error.advice().empty() ? advice : error.advice() + "; " + advice);
+}
+
 bool is_url(std::string_view path) {
   const auto scheme_end =
       std::ranges::find_if_not(path, [](unsigned char c) { return std::isalnum(c) != 0; });

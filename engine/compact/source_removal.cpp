@@ -34,8 +34,8 @@ std::vector<std::string> remove_unchanged(Run& run, const SourceTree& tree,
     });
     for (auto& done : shares) std::ranges::move(done.get(), std::back_inserter(changed));
   } catch (const Error& error) {
-    throw Error(error.code(), error.path(), error.cause() + "; every part is published",
-                "run the job again to remove the remaining sources");
+    throw io::with_outcome(error, "; every part is published",
+                           "run the job again to remove the remaining sources");
   }
   return changed;
 }

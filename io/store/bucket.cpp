@@ -17,8 +17,14 @@ Error changed(const Object& object) {
 }
 
 Error not_understood(const Object& object) {
-  return {Code::io, object.url(), "the server's reply is not one that the store would give",
-          "check the endpoint"};
+  return Error(Code::io, object.url(), "the server's reply is not one that the store would give",
+               "check the endpoint")
+      .permanent();
+}
+
+// Azure also answers 412 for a blob that is leased, and has not changed.
+bool is_other_version(const Reply& reply) {
+  return reply.status == 412 && (reply.code == "ConditionNotMet" || reply.code == "PreconditionFailed");
 }
 
 }  // namespace
@@ -66,7 +72,7 @@ std::optional<Entry> Bucket::stat(const Object& object) {
   } catch (const Error& error) {
     // The right to one object need not come with the right to list.
     if (status != 404 || error.code() != Code::io || error.cause().find(": 403 ") == std::string::npos) {
-      throw Error(error.code(), object.url(), error.cause(), error.advice());
+      throw reworded(error, object.url(), error.cause(), error.advice());
     }
   }
   if (status != 404) throw refusal(object, "read", found.reply);
@@ -85,7 +91,7 @@ void Bucket::read(const Object& object, const Entry& entry, uint64_t offset, std
   const bool ranged = into.size() != entry.size_bytes;
   if (ranged) request.headers["range"] = fmt::format("bytes={}-{}", offset, offset + into.size() - 1);
   const Reply reply = send(object, request);
-  if (reply.status == 412 || reply.status == 416) throw changed(object);
+  if (is_other_version(reply) || reply.status == 416) throw changed(object);
   if (!reply.ok()) throw refusal(object, "read", reply);
   // Not every server or cache on the way heeds the two headers.
   const std::string etag = field(reply.headers, "etag");
@@ -100,8 +106,9 @@ bool Bucket::remove(const Object& object, const std::string& version) {
   if (!version.empty()) request.headers["if-match"] = quoted(version);
   const Reply reply = send(object, request);
   if (reply.status == 501 && !version.empty()) return remove(object, "");  // it has no conditional delete
-  if (!reply.ok() && reply.status != 404 && reply.status != 412) throw refusal(object, "remove", reply);
-  return reply.status != 412;
+  if (!version.empty() && is_other_version(reply)) return false;
+  if (!reply.ok() && reply.status != 404) throw refusal(object, "remove", reply);
+  return true;
 }
 
 Error Bucket::refusal(const Object& object, std::string_view verb, const Reply& reply) {
@@ -110,14 +117,22 @@ Error Bucket::refusal(const Object& object, std::string_view verb, const Reply& 
     advice = "set this machine's clock";
   } else if (reply.code == "NoSuchBucket" || reply.code == "ContainerNotFound") {
     advice = "check its name, or create it first";
+  } else if (reply.code.starts_with("Lease")) {
+    advice = "another program holds a lease on it: have that released, or break it";
+  } else if (reply.code == "SnapshotsPresent") {
+    advice = "it has snapshots, which cleave never removes: remove them first";
+  } else if (reply.code.starts_with("BlobImmutable")) {
+    advice = "a retention policy or a legal hold protects it";
   } else if (reply.status == 401 || reply.status == 403) {
     advice = access_advice(object);
   } else if (reply.failure != Failure::none) {
     advice = "check the network and the endpoint, which needs http:// if it has no TLS";
   }
   const bool upload_is_gone = reply.code == "NoSuchUpload" || reply.code == "InvalidBlockList";
-  return {upload_is_gone || (reply.status == 404 && verb != "write") ? Code::not_found : Code::io,
-          object.url(), fmt::format("cannot {}: {}", verb, reply.describe()), advice};
+  const Error error{upload_is_gone || (reply.status == 404 && verb != "write") ? Code::not_found : Code::io,
+                    object.url(), fmt::format("cannot {}: {}", verb, reply.describe()), advice};
+  // The client does not wait for another's copy to end, but it will end.
+  return may_pass(reply) || reply.code == "PendingCopyOperation" ? error : error.permanent();
 }
 
 Reply Bucket::send(const Object& object, const Request& request) {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "cleave/error.hpp"
-#include "io/source.h"
+#include "io/volume.h"
 #include "store/http/client.h"
 #include "store/login/renewed.h"
 #include "store/upload/segment_sizes.h"
@@ -66,6 +66,9 @@ class Bucket {
   void read(const Object& object, const Entry& entry, uint64_t offset, std::span<char> into);
   // False where the object is there in another version. An empty `version` matches any.
   bool remove(const Object& object, const std::string& version);
+
+  // A refusal is no error: the right to write need not come with the right to ask.
+  virtual Site site(const Object& object) = 0;
 
   virtual UploadLimits limits() const = 0;
   // Returns the store's name for the upload, if it has one.

@@ -77,6 +77,11 @@ class Stores final : public Volume {
     return text;
   }
 
+  Site site(const std::string& path) override {
+    const Object object = locate(path);
+    return object.bucket->site(object);
+  }
+
   std::optional<Entry> stat(const std::string& path) override {
     const Object object = locate(path);
     std::optional<Entry> entry = object.bucket->stat(object);

@@ -2,6 +2,7 @@
 
 import signal
 import threading
+import time
 
 from harness import (
     TIMEOUT_SECONDS,
@@ -95,6 +96,17 @@ class Lasting(FaultTest):
         )
         self.assert_untouched()
 
+    def test_a_bad_file_in_one_folder_is_named_while_another_folder_is_slow(self):
+        for name in ("a/1.csv", "a/2.csv", "b/1.csv"):
+            self.put(f"tree/{name}", table(0, 2))
+        self.put("tree/b/2.csv", table(0, 2) + b'3,"never closed')
+        self.proxy.inject(
+            lambda request: is_download(request) and "a/2.csv" in request.target,
+            lambda request: time.sleep(1) or self.proxy.forward(request),
+        )
+        complaint = self.failure("compact", self.url("tree"), "-o", self.url("out"), "--threads", 4)
+        self.assertIn("tree/b/2.csv", complaint)
+
     def test_a_page_that_is_not_a_listing_is_not_taken_for_an_empty_one(self):
         self.proxy.inject(is_listing, lambda _: Reply(body=b"<html>Please log in</html>"))
         self.assertIn("check the endpoint", self.failure(*self.split))
@@ -134,6 +146,13 @@ class Publishing(FaultTest):
         self.proxy.heal()
         self.cleave(*self.split, "--overwrite")
         self.assert_files("out/", PARTS)
+
+    def test_a_stale_part_that_cannot_be_removed_fails_the_job(self):
+        self.put("out/in_00009.csv", b"stale")
+        for status, code in ((412, "PreconditionFailed"), (409, "InvalidObjectState"), (403, "AccessDenied")):
+            self.proxy.inject(lambda request: request.method == "DELETE", refuse(status, code))
+            complaint = self.failure(*self.split, "--overwrite")
+            self.assertRegex(complaint, f"in_00009.csv: cannot remove: {status} {code}.*old ones remain")
 
     def test_says_what_it_could_not_take_back(self):
         self.proxy.inject(

@@ -1,7 +1,6 @@
 // What all the I/O of one job shares.
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -40,17 +39,12 @@ class Context {
   // Throws Code::cancelled. Every wait calls it at least ten times a second; clean-up never does.
   void check_cancelled() const;
 
-  // The job has failed: a read that waits for a pipe should give up.
-  void abandon_reads() { abandoned_ = true; }
-  bool reads_abandoned() const { return abandoned_; }
-
   // The local file system, or the stores for a URL.
   Volume& volume(std::string_view path);
 
  private:
   Settings settings_;
   BufferPool buffers_;
-  std::atomic<bool> abandoned_ = false;
   std::unique_ptr<Volume> local_;
   std::mutex opening_stores_;
   std::unique_ptr<Volume> stores_;
@@ -58,6 +52,11 @@ class Context {
 
 // What work throws when it has been told to stop.
 Error cancellation(std::string path = {});
+
+// `error` in other words. It keeps its code, and whether a retry may cure it.
+Error reworded(const Error& error, std::string path, std::string cause, std::string advice);
+// `error`, followed by what the job has left behind and what to do about that.
+Error with_outcome(const Error& error, const std::string& outcome, const std::string& advice);
 
 // Whether `path` starts with a scheme such as s3://.
 bool is_url(std::string_view path);

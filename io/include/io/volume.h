@@ -36,6 +36,13 @@ struct StageOptions {
   std::string plan;
 };
 
+// What another service has to be told to reach a bucket or a container. What is not known is empty.
+struct Site {
+  std::string region;                // S3
+  std::string blob_host;             // Azure, as in ACCOUNT.blob.core.windows.net
+  std::optional<bool> hierarchical;  // Azure: whether the account is ADLS
+};
+
 class Volume {
  public:
   virtual ~Volume() = default;
@@ -46,6 +53,9 @@ class Volume {
 
   // One spelling for all paths to the same place, whether or not it exists yet.
   virtual std::string canonical(const std::string& path) = 0;
+
+  // Asks the store that holds the path.
+  virtual Site site(const std::string& /*path*/) { return {}; }
 
   // A file with its details, a pipe ("-" is standard input), a folder, or nothing.
   virtual std::optional<Entry> stat(const std::string& path) = 0;

@@ -33,6 +33,13 @@ std::string account_at(const Url& endpoint) {
   return std::string(split_at(endpoint.host(), '.').front());
 }
 
+// `cloud` is for an endpoint that does not show it.
+std::string blob_host_of(const Account& account, std::string_view cloud) {
+  const std::string host = lower_case(split_at(account.endpoint.host(), ':').front());
+  if (host.find(".blob.") != std::string::npos) return host;
+  return cloud.empty() ? "" : std::string(usual_endpoint("https", account.name, cloud).host());
+}
+
 Account account_in_variables() {
   Account account{.name = variable({"AZURE_STORAGE_ACCOUNT", "AZURE_STORAGE_ACCOUNT_NAME"}),
                   .key = decoded_key(variable({"AZURE_STORAGE_KEY", "AZURE_STORAGE_ACCOUNT_KEY"})),
@@ -47,7 +54,7 @@ Account account_in_variables() {
 }  // namespace
 
 Account parse_connection_string(std::string_view text) {
-  Fields settings = {{"defaultendpointsprotocol", "https"}, {"endpointsuffix", std::string(public_cloud)}};
+  Fields settings = {{"defaultendpointsprotocol", "https"}};
   for (const std::string_view setting : split_at(text, ';')) {
     const size_t equals = setting.find('=');
     if (equals == std::string_view::npos) continue;
@@ -59,15 +66,17 @@ Account parse_connection_string(std::string_view text) {
   Account account{.name = field(settings, "accountname"),
                   .key = decoded_key(field(settings, "accountkey")),
                   .sas = std::string(trimmed(field(settings, "sharedaccesssignature"), "?"))};
+  const std::string cloud = field(settings, "endpointsuffix");
   if (settings.contains("blobendpoint")) {
     account.endpoint = Url::parse(trimmed(field(settings, "blobendpoint"), "/"));
     if (account.name.empty()) account.name = account_at(account.endpoint);
   } else if (!account.name.empty()) {
     account.endpoint = usual_endpoint(field(settings, "defaultendpointsprotocol"), account.name,
-                                      field(settings, "endpointsuffix"));
+                                      cloud.empty() ? public_cloud : cloud);
   } else {
     throw Error(Code::usage, "", "the Azure connection string has neither an AccountName nor a BlobEndpoint");
   }
+  account.blob_host = blob_host_of(account, cloud);
   return account;
 }
 
@@ -89,6 +98,7 @@ Account find_account(const Address& address) {
     account.endpoint =
         usual_endpoint("https", account.name, address.cloud.empty() ? public_cloud : address.cloud);
   }
+  account.blob_host = blob_host_of(account, address.cloud);
   return account;
 }
 

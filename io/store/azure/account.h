@@ -14,6 +14,8 @@ struct Account {
   Url endpoint;
   std::string key;  // decoded
   std::string sas;
+  // Its own host at Azure. Empty where the endpoint is an emulator or a custom domain, and no cloud is named.
+  std::string blob_host;
 };
 
 Account parse_connection_string(std::string_view text);

@@ -72,6 +72,13 @@ class Container final : public Bucket {
         account_(std::move(account)),
         name_(std::move(name)) {}
 
+  Site site(const Object& object) override {
+    const Reply reply = send(object, {.query = {{"restype", "account"}, {"comp", "properties"}}});
+    const std::string answer = lower_case(field(reply.headers, "x-ms-is-hns-enabled"));
+    return {.blob_host = account_.blob_host,
+            .hierarchical = answer.empty() ? std::nullopt : std::optional(answer == "true")};
+  }
+
   UploadLimits limits() const override {
     return {.most_segments = 50'000, .largest_segment_bytes = 4000 * MiB};
   }

@@ -11,8 +11,9 @@ namespace {
 constexpr const char* resource = "https://storage.azure.com/";
 constexpr uint64_t assumed_life_seconds = 600;
 
-[[noreturn]] void fail(std::string_view source, std::string_view cause) {
-  throw Error(Code::io, "", fmt::format("cannot get an Azure token from {}: {}", source, cause));
+[[noreturn]] void fail(std::string_view source, std::string_view cause, bool is_passing = false) {
+  const Error error(Code::io, "", fmt::format("cannot get an Azure token from {}: {}", source, cause));
+  throw is_passing ? Error(error) : error.permanent();
 }
 
 AzureToken token_in(const Fields& answer, std::string_view source) {
@@ -35,7 +36,7 @@ AzureToken token_in(Reply reply, std::string_view source) {
     reply.message =
         prose.starts_with("AADSTS") ? prose.substr(0, prose.find_first_not_of("ADST0123456789")) : "";
   }
-  fail(source, reply.describe());
+  fail(source, reply.describe(), may_pass(reply));
 }
 
 // A service principal proves itself with a secret, and a workload with a token from its cluster.

@@ -54,8 +54,7 @@ class Publication {
       if (!resumable) take_all_back();
       const std::string outcome = describe_outcome();
       if (outcome.empty()) throw;
-      throw Error(error.code(), error.path(), error.cause() + outcome,
-                  (error.advice().empty() ? "" : error.advice() + "; ") + "a rerun completes the job");
+      throw with_outcome(error, outcome, "a rerun completes the job");
     }
     remove_stale();
     abort_leftovers();
@@ -117,12 +116,9 @@ class Publication {
       object.bucket->abort_upload(object, step.ticket.id);
     const Head found = object.bucket->head(object);
     if (!found.entry && found.reply.status != 404) throw object.bucket->refusal(object, "read", found.reply);
-    if (found.entry && found.mark == step.ticket.mark) {
-      object.bucket->remove(object, found.entry->version);
-      step.state = State::taken_back;
-    } else {
-      step.state = State::waiting;
-    }
+    const bool removed =
+        found.entry && found.mark == step.ticket.mark && object.bucket->remove(object, found.entry->version);
+    step.state = removed ? State::taken_back : State::waiting;
   }
 
   // Empty where the store has not been changed at all.
@@ -150,9 +146,8 @@ class Publication {
         object.bucket->remove(object, "");
       });
     } catch (const Error& error) {
-      throw Error(error.code(), error.path(),
-                  error.cause() + "; every part is published, but old ones remain beside them",
-                  "a rerun with --overwrite completes the job");
+      throw with_outcome(error, "; every part is published, but old ones remain beside them",
+                         "a rerun with --overwrite completes the job");
     }
   }
 

@@ -80,12 +80,6 @@ void make_fit_to_show(const Request& request, std::string& message) {
   if (message.ends_with('.')) message.pop_back();
 }
 
-bool may_pass(const Reply& reply) {
-  if (reply.failure != Failure::none) return reply.failure != Failure::permanent;
-  return reply.status == 408 || reply.status == 429 || (reply.status >= 500 && reply.status != 501) ||
-         std::ranges::find(passing_codes, reply.code) != passing_codes.end();
-}
-
 // Jitter keeps the transfers that were throttled together from coming back together.
 milliseconds backoff(const Reply& reply) {
   const milliseconds most =
@@ -97,6 +91,12 @@ milliseconds backoff(const Reply& reply) {
 }
 
 }  // namespace
+
+bool may_pass(const Reply& reply) {
+  if (reply.failure != Failure::none) return reply.failure != Failure::permanent;
+  return reply.status == 408 || reply.status == 429 || (reply.status >= 500 && reply.status != 501) ||
+         std::ranges::find(passing_codes, reply.code) != passing_codes.end();
+}
 
 Client::Client(const Context& context)
     : context_(context),

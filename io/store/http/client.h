@@ -27,6 +27,9 @@ struct Errand {
   const std::atomic<bool>* dropped = nullptr;  // set once nobody wants the result
 };
 
+// Whether the same request may fare better later.
+bool may_pass(const Reply& reply);
+
 class Client {
  public:
   // Whether to try again at once, because the reply has led to a change in the request.

@@ -15,9 +15,18 @@ namespace {
 
 constexpr unsigned most_chained_roles = 8;
 
+Error no_keys(std::string_view source, std::string_view cause, std::string advice = {}) {
+  return {Code::io, "", fmt::format("cannot get AWS credentials from {}: {}", source, cause),
+          std::move(advice)};
+}
+
 [[noreturn]] void fail(std::string_view source, std::string_view cause, std::string advice = {}) {
-  throw Error(Code::io, "", fmt::format("cannot get AWS credentials from {}: {}", source, cause),
-              std::move(advice));
+  throw no_keys(source, cause, std::move(advice)).permanent();
+}
+
+[[noreturn]] void fail(std::string_view source, const Reply& reply) {
+  if (may_pass(reply)) throw no_keys(source, reply.describe());
+  fail(source, reply.describe());
 }
 
 // STS, credential_process and the two metadata services all use these names, or nearly.
@@ -137,7 +146,7 @@ class KeySearch {
       return request;
     });
     const std::string source = "the role " + field(role, "role_arn");
-    if (!reply.ok()) fail(source, reply.describe());
+    if (!reply.ok()) fail(source, reply);
     pugi::xml_document document;
     document.load_buffer(reply.body.data(), reply.body.size());
     Fields answer;
@@ -165,7 +174,7 @@ class KeySearch {
         .url = url, .ca_bundle = settings_.ca_bundle(), .local_service = local, .secrets = {token}};
     if (!token.empty()) request.headers["authorization"] = token;
     const Reply reply = client_.send({}, request);
-    if (!reply.ok()) fail(source, reply.describe());
+    if (!reply.ok()) fail(source, reply);
     return keys_in(json_fields(reply.body), source);
   }
 
@@ -190,7 +199,7 @@ class KeySearch {
     const Reply role = ask(Effort::probe, "GET", folder, headers);
     if (!role.ok()) return std::nullopt;
     const Reply reply = ask(Effort::full, "GET", folder + std::string(trimmed(role.body)), headers);
-    if (!reply.ok()) fail(source, reply.describe());
+    if (!reply.ok()) fail(source, reply);
     return keys_in(json_fields(reply.body), source);
   }
 

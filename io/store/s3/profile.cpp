@@ -60,7 +60,8 @@ Fields AwsSettings::profile(const std::string& name) const {
   add(config_, "profile " + name);
   if (name == "default") add(config_, name);
   if (!found)
-    throw Error(Code::io, "", "there is no AWS profile named " + name, "check AWS_PROFILE and ~/.aws");
+    throw Error(Code::io, "", "there is no AWS profile named " + name, "check AWS_PROFILE and ~/.aws")
+        .permanent();
   return merged;
 }
 

@@ -52,6 +52,13 @@ class S3Bucket final : public Bucket {
                                           "request_checksum_calculation")) != "when_required"),
         region_(settings.region()) {}
 
+  // Where the reply names no region, the one that requests are signed for has been accepted.
+  Site site(const Object& object) override {
+    const Reply reply = send(object.with_key(""), {.method = "HEAD"});
+    const std::string named = field(reply.headers, "x-amz-bucket-region");
+    return {.region = named.empty() ? region() : named};
+  }
+
   UploadLimits limits() const override {
     return {.most_segments = 10'000, .largest_segment_bytes = 5120 * MiB};
   }
@@ -109,6 +116,11 @@ class S3Bucket final : public Bucket {
   }
 
  private:
+  std::string region() {
+    const std::lock_guard lock(mutex_);
+    return region_;
+  }
+
   Request checked_put(const Body& body) const {
     Request request{.method = "PUT", .body = body};
     if (uses_crc_) {
@@ -153,16 +165,14 @@ class S3Bucket final : public Bucket {
     if (listing.child("IsTruncated").text().as_bool()) {
       page.next = listing.child_value("NextContinuationToken");
       if (page.next.empty())
-        throw Error(Code::io, prefix.url(), "the server cut a listing short with no way to go on");
+        throw Error(Code::io, prefix.url(), "the server cut a listing short with no way to go on")
+            .permanent();
     }
     return page;
   }
 
   void address_and_sign(const Object& object, Request& request) override {
-    const std::string region = [this] {
-      const std::lock_guard lock(mutex_);
-      return region_;
-    }();
+    const std::string region = this->region();
     request.url = s3_url(name_, region, endpoint_, addressing_style_);
     if (!object.key.empty() || request.url.path.empty())
       request.url.path += '/' + url_encode_path(object.key);

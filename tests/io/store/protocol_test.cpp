@@ -116,6 +116,16 @@ TEST(AwsProfile, ReadsSectionsCommentsAndNestedSettings) {
   EXPECT_EQ(sections, (IniSections{{"profile x", expected}}));
 }
 
+TEST(ConnectionString, GivesTheHostOfItsOwnCloud) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"AccountName=a", "a.blob.core.windows.net"},
+      {"AccountName=a;EndpointSuffix=core.chinacloudapi.cn", "a.blob.core.chinacloudapi.cn"},
+      {"BlobEndpoint=https://a.blob.core.usgovcloudapi.net:443/", "a.blob.core.usgovcloudapi.net"},
+      {"AccountName=a;BlobEndpoint=https://files.example.test", ""},
+  };
+  for (const auto& [text, host] : cases) EXPECT_EQ(parse_connection_string(text).blob_host, host);
+}
+
 TEST(ConnectionString, NamesTheAccountAndItsEndpoint) {
   const struct {
     const char *text, *name, *endpoint, *key, *sas;

@@ -92,11 +92,33 @@ class CheckingBucket final : public Bucket {
   Reply complete(const Object&, const Ticket&, bool) override { return {}; }
   Reply put_whole(const Object&, const std::string&, const Body&, bool) override { return {}; }
   std::vector<std::string> open_uploads(const Object&) override { return {}; }
+  Site site(const Object&) override { return {}; }
   Page list_page(const Object&, ListQuery, const std::string&) override { return {}; }
   void address_and_sign(const Object&, Request&) override { throw std::logic_error("nothing is to be sent"); }
   bool adapt(const Object&, const Reply&, Moment) override { return false; }
   std::string access_advice(const Object&) override { return {}; }
 };
+
+TEST(Refusal, InvitesARetryOnlyWhereOneMaySucceed) {
+  Context context({});
+  Client client(context);
+  CheckingBucket bucket(client);
+  const std::pair<Reply, bool> cases[] = {
+      {{.status = 503, .code = "SlowDown"}, true},
+      {{.status = 400, .code = "RequestTimeout"}, true},
+      {{.failure = Failure::broken}, true},
+      {{.failure = Failure::permanent}, false},
+      {{.status = 403, .code = "AccessDenied"}, false},
+      {{.status = 404, .code = "NoSuchBucket"}, false},
+      {{.status = 412, .code = "LeaseIdMissing"}, false},
+      {{.status = 409, .code = "SnapshotsPresent"}, false},
+  };
+  for (const auto& [reply, retry] : cases) {
+    const Error error = bucket.refusal({&bucket, "s3://b", "k"}, "write", reply);
+    EXPECT_EQ(error.retry(), retry) << error.what();
+    EXPECT_EQ(with_outcome(error, "; some parts are published", "run again").retry(), retry) << error.what();
+  }
+}
 
 class Staging : public testing::Test {
  protected:
