@@ -10,35 +10,19 @@
 #include "io/volume.h"
 #include "loaders/location.h"
 #include "loaders/statements/literals.h"
+#include "loaders/statements/partitions.h"
 #include "loaders/statements/selection.h"
 #include "run/paths.h"
-#include "table/sample.h"
 #include "text/separators.h"
 
 namespace cleave::engine {
 namespace {
 
-constexpr size_t npos = std::string_view::npos;
-
-// An empty last column could be a real one that is seldom filled. It is taken for a closing delimiter where
+// An empty last column could be a real one that is never filled. It is taken for a closing delimiter where
 // the header gives it no name; without a header, only for the pipes of the TPC generators.
-void look_for_closing_delimiter(Run& run, const Table& table, const Target& target, FileForm& form) {
-  const bool is_likely =
-      table.has_header() ? table.columns().back().empty() : table.dialect().delimiter == '|';
-  if (!is_likely || table.width() < 2 || !run.job().source_column.empty()) return;
-  constexpr size_t sample_bytes = 256 * io::KiB;
-  Cursor cursor(table.inputs().open(run, 0, 1, {.peek = true}));
-  cursor.next_input();
-  const size_t preamble_bytes = table.fit(cursor, 0)->preamble.size_bytes;
-  const std::string_view text = cursor.peek(preamble_bytes + sample_bytes).bytes.substr(preamble_bytes);
-  const Sample sample = take_sample(run.scan(), table.dialect(), text, SIZE_MAX);
-  form.ends_in_delimiter = !sample.rows.empty() && std::ranges::all_of(sample.rows, [](const Row& row) {
-    return row.cells.back().empty();
-  });
-  // Redshift lets a closing delimiter pass in plain text, but not in CSV.
-  if (form.ends_in_delimiter && target.loader == Loader::redshift &&
-      text.find(form.dialect.quote.value_or('"')) == npos)
-    form.dialect.quote.reset();
+bool may_end_in_delimiter(const Job& job, const Table& table) {
+  if (table.width() < 2 || !job.source_column.empty()) return false;
+  return table.has_header() ? table.columns().back().empty() : table.dialect().delimiter == '|';
 }
 
 std::string shared_stem(const Inputs& inputs) {
@@ -47,17 +31,6 @@ std::string shared_stem(const Inputs& inputs) {
     return !entry.pipe && take_name_apart(entry.path).stem == stem;
   });
   return agree ? plain_name(stem) : "";
-}
-
-// The columns of a name such as year=2024/month=1/part.csv; none unless every folder is of that form.
-std::vector<std::string> columns_in(std::string_view name) {
-  std::vector<std::string> columns;
-  for (std::string_view rest = io::folder_of(name); !rest.empty();) {
-    const std::string_view step = take_until(rest, "/");
-    if (step.find('=') == npos) return {};
-    columns.emplace_back(step.substr(0, step.find('=')));
-  }
-  return columns;
 }
 
 std::vector<std::string> folder_columns(const Job& job, const Load& load) {
@@ -117,7 +90,7 @@ void note_small_parts(Run& run, const Target& target, std::span<const WrittenPar
 Shipment::Shipment(Run& run, std::string folder)
     : run_(run), target_(target_named(run.job().target)), folder_(std::move(folder)) {}
 
-void Shipment::add(const Cutting& cutting, const std::string& subfolder) {
+void Shipment::add(Cutting& cutting, const std::string& subfolder) {
   const Table& table = *cutting.table;
   require_loadable(target_, cutting);
   FileForm form{.dialect = table.dialect(),
@@ -125,18 +98,37 @@ void Shipment::add(const Cutting& cutting, const std::string& subfolder) {
                 .is_json = table.kind() == Format::Kind::jsonl,
                 .has_header = !table.header().empty(),
                 .crlf = table.line_end().size() == 2,
+                .ends_in_delimiter = may_end_in_delimiter(run_.job(), table),
                 .columns = table.columns()};
   form.columns.resize(table.width());
-  look_for_closing_delimiter(run_, table, target_, form);
   // All the rounds of a watch go to one table, whatever their files are called.
   const std::string stem = run_.job().command == Command::watch
                                ? plain_name(io::base_name(io::folder_of(folder_)))
                                : shared_stem(table.inputs());
   const std::lock_guard lock(mutex_);
-  const auto same = std::ranges::find(batches_, form, &Batch::form);
-  batch_of_subfolder_[subfolder] = static_cast<size_t>(same - batches_.begin());
-  if (same == batches_.end()) return batches_.push_back({std::move(form), stem});
-  if (same->stem != stem) same->stem.clear();
+  const auto index = static_cast<size_t>(std::ranges::find(batches_, form, &Batch::form) - batches_.begin());
+  if (index == batches_.size())
+    batches_.push_back({form, stem, std::make_shared<RowSurvey>(run_, target_, form)});
+  batch_of_subfolder_[subfolder] = index;
+  Batch& batch = batches_[index];
+  if (batch.stem != stem) batch.stem.clear();
+  cutting.observer = [survey = batch.survey, &table](const Block& block) { survey->add(table, block); };
+}
+
+FileForm Shipment::form_as_written(const Batch& batch, uint64_t rows) const {
+  FileForm form = batch.form;
+  if (!form.ends_in_delimiter) return form;
+  const bool saw_all = batch.survey->rows() >= rows;
+  form.ends_in_delimiter = rows != 0 && saw_all && batch.survey->all_end_in_delimiter();
+  if (!saw_all) {
+    run_.tally().note(
+        "other processes wrote the rows; if those end in a delimiter, the table needs a spare last column");
+  }
+  if (!form.ends_in_delimiter) return form;
+  run_.tally().note("every row ends in a delimiter, which is taken to close it, not to start a column");
+  // Redshift lets a closing delimiter pass in plain text, but not in CSV.
+  if (target_.loader == Loader::redshift && !batch.survey->has_quote()) form.dialect.quote.reset();
+  return form;
 }
 
 std::vector<std::string> Shipment::list_neighbours(std::span<const WrittenPart> parts) const {
@@ -168,11 +160,12 @@ size_t Shipment::batch_of(std::string_view name) const {
   return 0;
 }
 
-Load Shipment::describe_load(const Batch& batch, std::vector<std::string> names,
+Load Shipment::describe_load(const Batch& batch, uint64_t rows, std::vector<std::string> names,
                              std::span<const std::string> everything) const {
   std::ranges::sort(names);
   const std::string below(shared_folder(names.front(), names.back()));
-  Load load{.table = batch.stem, .form = batch.form, .folder = locate(run_, folder_, below)};
+  Load load{
+      .table = batch.stem, .form = form_as_written(batch, rows), .folder = locate(run_, folder_, below)};
   for (const std::string& name : starting_with(everything, below)) {
     const std::string_view rest = std::string_view(name).substr(below.size());
     const bool is_skipped = target_.skips_hidden_names && has_hidden_step(rest);
@@ -189,6 +182,7 @@ Load Shipment::describe_load(const Batch& batch, std::vector<std::string> names,
 std::string Shipment::statement(std::span<const WrittenPart> parts, std::vector<std::string> others,
                                 const std::string& manifest_url) const {
   std::map<size_t, std::vector<std::string>> names_of_batch;
+  std::vector<uint64_t> rows_of_batch(batches_.size());
   for (const WrittenPart& part : parts) {
     const size_t batch = batch_of(part.name);
     if (batches_.at(batch).form.codec == Compression::Codec::gzip &&
@@ -199,18 +193,16 @@ std::string Shipment::statement(std::span<const WrittenPart> parts, std::vector<
           "make smaller parts, or pass --compress none");
     }
     names_of_batch[batch].push_back(part.name);
+    rows_of_batch[batch] += part.amount.rows;
     others.push_back(part.name);  // to every batch but its own
   }
   note_small_parts(run_, target_, parts);
   std::ranges::sort(others);
   std::set<std::string> texts;  // sorted, since batches are numbered as threads came by
   for (auto& [batch, names] : names_of_batch) {
-    Load load = describe_load(batches_[batch], std::move(names), others);
+    Load load = describe_load(batches_[batch], rows_of_batch[batch], std::move(names), others);
     if (names_of_batch.size() == 1) load.manifest_url = manifest_url;
     Statement statement = statement_for(target_.loader, load);
-    if (load.form.ends_in_delimiter)
-      run_.tally().note(
-          "the first rows all end in a delimiter, which is taken to close them, not to start a column");
     for (std::string& note : statement.notes) run_.tally().note(std::move(note));
     texts.insert(std::move(statement.text));
   }

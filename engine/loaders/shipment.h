@@ -2,11 +2,13 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <mutex>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "loaders/row_survey.h"
 #include "loaders/statements/load.h"
 #include "output/cutting.h"
 
@@ -18,7 +20,8 @@ class Shipment {
   Shipment(Run& run, std::string folder);
 
   // Before a table is written, on any thread. Refuses a form or names that the target cannot load.
-  void add(const Cutting& cutting, const std::string& subfolder);
+  // Makes itself the observer of the rows.
+  void add(Cutting& cutting, const std::string& subfolder);
 
   // Before the parts are published: the files that are there now, and that a statement could take for them.
   std::vector<std::string> list_neighbours(std::span<const WrittenPart> parts) const;
@@ -30,13 +33,16 @@ class Shipment {
 
  private:
   struct Batch {
-    FileForm form;
+    FileForm form;     // until the rows are written, ends_in_delimiter is only a possibility
     std::string stem;  // what its inputs are called, if they agree
+    std::shared_ptr<RowSurvey> survey;
   };
 
   size_t batch_of(std::string_view name) const;
+  // `rows` is how many its parts have.
+  FileForm form_as_written(const Batch& batch, uint64_t rows) const;
   // `everything` is sorted.
-  Load describe_load(const Batch& batch, std::vector<std::string> names,
+  Load describe_load(const Batch& batch, uint64_t rows, std::vector<std::string> names,
                      std::span<const std::string> everything) const;
 
   Run& run_;

@@ -187,8 +187,12 @@ class Writing {
       }
     }
     Parts of_task(tasks.size());
-    run_loop(run_, ranges,
-             [&](size_t task) { return make_part_writer(run_, tasks[task], destination, of_task[task]); });
+    run_loop(run_, ranges, [&](size_t task) {
+      Consumer consumer = make_part_writer(run_, tasks[task], destination, of_task[task]);
+      if (const auto& observer = cuttings_[table_of_task[task]].observer)
+        consumer.steps.insert(consumer.steps.begin(), {Step::any_order, observer});
+      return consumer;
+    });
     Parts of_table(cuttings_.size());
     for (size_t task = 0; task < tasks.size(); ++task) {
       std::ranges::move(std::exchange(of_task[task], {}), std::back_inserter(of_table[table_of_task[task]]));

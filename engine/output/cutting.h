@@ -20,7 +20,8 @@ struct Cutting {
   Placer::Namer namer;
   // Where cleave chose the number of parts: shown them, it may ask for another number.
   std::function<std::optional<uint64_t>(std::span<const WrittenPart>)> recount;
-  std::optional<Task> range;  // where only some of the table is this job's to write
+  std::function<void(const Block&)> observer;  // if set, sees each batch before it is cut, on any thread
+  std::optional<Task> range;                   // where only some of the table is this job's to write
 
   io::Codec codec() const { return static_cast<io::Codec>(compression.codec); }
 };

@@ -125,8 +125,8 @@ std::string partition_prefix(std::string_view column) {
 
 std::string partition_folder(std::string_view column, std::string_view value) {
   const std::string prefix = partition_prefix(column);
-  return prefix +
-         (value.empty() ? "__HIVE_DEFAULT_PARTITION__" : as_one_step(value, most_name_bytes - prefix.size()));
+  return prefix + (value.empty() ? std::string(empty_partition_value)
+                                 : as_one_step(value, most_name_bytes - prefix.size()));
 }
 
 }  // namespace cleave::engine

@@ -37,6 +37,9 @@ class PartNames {
 // The names that the parts of a folder's table would have, if this file were one of them.
 PartNames part_names_like(std::string_view path, std::string_view pattern);
 
+// What Hive calls the empty value in the name of a folder.
+inline constexpr std::string_view empty_partition_value = "__HIVE_DEFAULT_PARTITION__";
+
 // column=value, escaped as Hive does: always one step of a path, and short enough for a file system.
 std::string partition_folder(std::string_view column, std::string_view value);
 

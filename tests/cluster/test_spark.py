@@ -1,6 +1,7 @@
 """Usage: test_spark.py CLEAVE
 
-Runs tools/spark/cleave_spark.py on a local cluster that loses an executor midway.
+Runs tools/spark/cleave_spark.py on a local cluster that loses an executor midway, and the statements of
+--for spark.
 """
 
 import json
@@ -33,23 +34,64 @@ kill -KILL "$process" && touch "$here/struck/executor"
 """
 
 
+# Runs each statement as a user would, in a session that has its defaults, and saves what it loads.
+LOADER = """import json
+from pathlib import Path
+from pyspark.sql import SparkSession
+
+for path in Path().glob("*.statement"):
+    names = {"spark": SparkSession.builder.getOrCreate().newSession()}
+    exec(path.read_text(), names)
+    path.with_suffix(".json").write_text(json.dumps(sorted(names["df"].collect())))
+"""
+
+
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 class SparkTest(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="cleave-test-")))
+
+    def run_command(self, *command):
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        return done.stdout
+
+    def test_statements_load_every_cell_as_it_was_written(self):
+        filler = "x" * 1000
+        cases = {
+            "keys": (
+                "id,Zip Code,day\n1,00501,2024-01-02\n2,1e3,2024-01-03\n3,,2024-01-03\n",
+                ["--by", "Zip Code,day", "--drop-key"],
+                [["1", "00501", "2024-01-02"], ["2", "1e3", "2024-01-03"], ["3", None, "2024-01-03"]],
+            ),
+            "closed": ("1|a|\n2|b|\n", ["--no-header"], [["1", "a"], ["2", "b"]]),
+            "late": (
+                f"1|{filler}|\n" * 300 + "2|b|late\n",
+                ["--no-header"],
+                [["1", filler, None]] * 300 + [["2", "b", "late"]],
+            ),
+        }
+        for name, (text, flags, _) in cases.items():
+            (self.folder / f"{name}.csv").write_text(text)
+            split = ["split", f"{name}.csv", "-o", name, "--for", "spark", "--json", *flags]
+            statement = json.loads(self.run_command(PROGRAM, *split))["load"]
+            (self.folder / f"{name}.statement").write_text(statement)
+        (self.folder / "load.py").write_text(LOADER)
+        self.run_command(HERE / "submit", "load.py")
+        for name, (_, _, rows) in cases.items():
+            with self.subTest(name):
+                self.assertEqual(json.loads((self.folder / f"{name}.json").read_text()), rows)
+
     def test_a_split_outlives_an_executor(self):
-        folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="cleave-test-")))
+        folder, run = self.folder, self.run_command
         (folder / "cleave").symlink_to(PROGRAM)
         (folder / "doomed").write_text(DOOMED)
         (folder / "doomed").chmod(0o755)
         rows = b"".join(b'%d,"two\nlines"\n' % number for number in range(200_000))
         (folder / "in.csv").write_bytes(b"id,note\n" + rows)
-
-        def run(*command):
-            done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-            self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
-            return done.stdout
 
         run(PROGRAM, "split", "in.csv", "-o", "alone", "--rows", "7000")
         planning = ["--plan", "plan", "--tasks", "4", "--cleave", folder / "doomed"]

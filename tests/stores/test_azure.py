@@ -113,6 +113,78 @@ def as_json(status=200, **fields):
     return Reply(status, json.dumps(fields).encode())
 
 
+class Protected(StoreTest):
+    """A blob with a lease or with snapshots has not changed, and cannot be removed."""
+
+    def lease(self, key, action, **headers):
+        headers = {"x-ms-lease-action": action} | headers
+        self.server.require("PUT", f"{self.bucket}/{key}", {"comp": "lease"}, b"", headers)
+
+    def acquire(self, key):
+        self.lease(key, "acquire", **{"x-ms-lease-duration": "-1"})
+
+    def test_overwrite_fails_on_a_leased_part_whether_stale_or_replaced(self):
+        split = ["split", self.put("in.csv", table(0, 4)), "-o", self.url("out"), "--rows", 2, "--overwrite"]
+        for name, verb in (("in_00009.csv", "remove"), ("in_00001.csv", "write")):
+            self.put(f"out/{name}", b"old")
+            self.acquire(f"out/{name}")
+            self.assertRegex(self.failure(*split), f"{name}: cannot {verb}: 412 Lease.*holds a lease")
+            self.lease(f"out/{name}", "break")
+            self.cleave(*split)
+            self.assert_files("out/", parts_of(2, 2))
+
+    def test_compact_never_takes_a_leased_source_twice(self):
+        self.put("in/1.csv", table(0, 2))
+        self.put("in/2.csv", table(2, 4))
+        self.acquire("in/2.csv")
+        compact = ["compact", self.url("in"), "-o", self.url("out"), "--delete-source", "--settle", 0]
+        for _ in range(2):
+            self.assertRegex(self.failure(*compact), "in/2.csv: cannot remove: 412 Lease.*holds a lease")
+        self.lease("in/2.csv", "break")
+        self.cleave(*compact)
+        self.assert_files("in/", {})
+        self.assert_files("out/", {"part_00000.csv": table(0, 4)})
+
+    def test_snapshots_are_named_and_kept(self):
+        self.put("out/in_00009.csv", b"old")
+        self.server.require("PUT", f"{self.bucket}/out/in_00009.csv", {"comp": "snapshot"})
+        source = self.put("in.csv", table(0, 4))
+        complaint = self.failure("split", source, "-o", self.url("out"), "--rows", 2, "--overwrite")
+        self.assertRegex(complaint, "in_00009.csv: cannot remove: 409 SnapshotsPresent.*has snapshots")
+        self.assertEqual(self.files("out/")["in_00009.csv"], b"old")
+
+
+class Statements(StoreTest):
+    def setUp(self):
+        super().setUp()
+        self.source = self.write("in.csv", table(0, 4))
+        self.proxy = self.use_proxy()
+        self.access["AZURE_STORAGE_CONNECTION_STRING"] += ";EndpointSuffix=core.chinacloudapi.cn"
+        self.blob, self.dfs = (f"myaccount.{each}.core.chinacloudapi.cn" for each in ("blob", "dfs"))
+
+    def load(self, target, root=None):
+        output = f"{root}/out" if root else self.url("out")
+        return self.report("split", self.source, "-o", output, "--for", target, "--overwrite")["load"]
+
+    def test_name_the_cloud_of_the_account(self):
+        self.assertIn(f"'azure://{self.blob}/{self.bucket}/out/'", self.load("snowflake"))
+        self.assertIn(f"'https://{self.blob}/{self.bucket}/out/", self.load("synapse:DW100c"))
+        self.access = self.server.variables()
+        self.assertIn("'azure://myaccount.blob.<endpoint suffix>/", self.load("snowflake"))
+
+    def test_give_spark_the_driver_that_suits_the_account(self):
+        wasbs, abfss = f"wasbs://{self.bucket}@{self.blob}", f"abfss://{self.bucket}@{self.dfs}"
+        flat, hierarchical = (Reply(headers={"x-ms-is-hns-enabled": each}) for each in ("false", "true"))
+        for respond, expected in (
+            (lambda _: flat, {None: wasbs, wasbs: wasbs, abfss: abfss}),
+            (lambda _: hierarchical, {None: abfss, wasbs: abfss, abfss: abfss}),
+            (refuse(403, "AuthorizationFailure"), {None: abfss, wasbs: wasbs, abfss: abfss}),
+        ):
+            self.proxy.inject(lambda request: "restype=account" in request.target, respond)
+            for given, root in expected.items():
+                self.assertIn(f"'{root}/out/", self.load("spark", given))
+
+
 class Tokens(StoreTest):
     @classmethod
     def setUpClass(cls):

@@ -153,6 +153,15 @@ class Protocol(StoreTest):
         self.cleave(*self.split)
         self.assert_files("out/", parts_of(2, 2))
 
+    def test_redshift_is_told_the_region_of_the_bucket(self):
+        arguments = [*self.split, "--for", "redshift:2", "--overwrite"]
+        self.assertIn("\nREGION 'eu-west-3'\n", self.report(*arguments, AWS_REGION="eu-west-3")["load"])
+        self.proxy.inject(
+            lambda request: request.method == "HEAD" and request.target == f"/{self.bucket}",
+            lambda _: Reply(403, headers={"x-amz-bucket-region": "ap-south-1"}),
+        )
+        self.assertIn("\nREGION 'ap-south-1'\n", self.report(*arguments)["load"])
+
     def test_status_200_is_not_taken_for_a_completed_upload(self):
         self.proxy.inject(is_completion, refuse(200, "InternalError"), times=1)
         self.cleave(*self.split)

@@ -13,19 +13,21 @@ namespace {
 
 using Spell = std::string (*)(std::string_view character);
 
-// In single quotes. `spell` is for control characters, and for bytes that are not UTF-8.
-std::string quoted(std::string_view text, std::string_view quote, std::string_view backslash, Spell spell) {
-  std::string literal = "'";
+// `quote` stands for the `mark` that surrounds the text. `spell` is for control characters, and for bytes
+// that are not UTF-8.
+std::string quoted(std::string_view text, std::string_view quote, std::string_view backslash, Spell spell,
+                   std::string_view mark = "'") {
+  std::string literal(mark);
   while (!text.empty()) {
     const std::string_view character = text.substr(0, std::max<size_t>(1, io::utf8_character_size(text)));
     text.remove_prefix(character.size());
     if (printable(character) != character) {
       literal += spell(character);
     } else {
-      literal += character == "'" ? quote : character == "\\" ? backslash : character;
+      literal += character == mark ? quote : character == "\\" ? backslash : character;
     }
   }
-  return literal + '\'';
+  return literal.append(mark);
 }
 
 std::string each_byte(std::string_view bytes, fmt::format_string<unsigned> format) {
@@ -49,6 +51,10 @@ std::string octal_or_unicode(std::string_view character) {
 }  // namespace
 
 std::string backslash_string(std::string_view text) { return quoted(text, "\\'", "\\\\", octal_or_unicode); }
+
+std::string bigquery_name(std::string_view text) {
+  return quoted(text, "\\`", "\\\\", octal_or_unicode, "`");
+}
 
 std::string redshift_string(std::string_view text) { return quoted(text, "''", "\\\\", octal); }
 

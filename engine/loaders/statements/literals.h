@@ -10,6 +10,9 @@ namespace cleave::engine {
 std::string backslash_string(std::string_view text);
 inline std::string backslash_string(char character) { return backslash_string({&character, 1}); }
 
+// A column in BigQuery: the same escapes, in backticks.
+std::string bigquery_name(std::string_view text);
+
 // Redshift: a quote is doubled, and so is a backslash, which also starts an octal escape.
 std::string redshift_string(std::string_view text);
 inline std::string redshift_string(char character) { return redshift_string({&character, 1}); }

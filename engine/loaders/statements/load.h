@@ -28,11 +28,11 @@ struct Location {
   enum class Store { local, s3, azure };
 
   Store store = Store::local;
-  std::string path;    // a URL that Hadoop knows, or an absolute path; ends in a slash
-  std::string bucket;  // or container
-  std::string account;
-  std::string endpoint;  // blob or dfs
-  std::string cloud;     // such as core.windows.net
+  std::string path;       // a URL that Hadoop knows, or an absolute path; ends in a slash
+  std::string bucket;     // or container
+  std::string region;     // of a bucket
+  std::string blob_host;  // of a container's account
+  std::string host;       // the same, or the dfs host where the user's URL has that
   // Empty, or ends in a slash. Of a local folder, its own name: where it is likely to be uploaded.
   std::string key;
 };
@@ -55,6 +55,10 @@ struct Statement {
 };
 
 Statement statement_for(Loader loader, const Load& load);
+
+// The bytes that the statement names in place of a delimiter, quote or escape that the files lack. No row may
+// hold them.
+std::string stand_ins(Loader loader, const FileForm& form);
 
 // What the loader has no way to be told, if anything, as in "cannot load ...".
 std::optional<std::string> find_unloadable(Loader loader, const simd::Dialect& dialect);

@@ -8,6 +8,7 @@
 #include "io/text.h"
 #include "loaders/statements/literals.h"
 #include "loaders/statements/load.h"
+#include "loaders/statements/partitions.h"
 #include "loaders/statements/selection.h"
 
 namespace cleave::engine {
@@ -69,11 +70,10 @@ Statement snowflake(const Load& load) {
   std::string table = load.table;
   // A quoted name is taken as it is, and Snowflake keeps unquoted ones in capitals.
   for (char& letter : table) letter = letter >= 'a' ? static_cast<char>(letter - 'a' + 'A') : letter;
-  const std::string from =
-      folder.store == Store::local ? "@<stage>/" + folder.key
-      : folder.store == Store::s3
-          ? s3_url(folder)
-          : fmt::format("azure://{}.blob.{}/{}/{}", folder.account, folder.cloud, folder.bucket, folder.key);
+  const std::string from = folder.store == Store::local ? "@<stage>/" + folder.key
+                           : folder.store == Store::s3
+                               ? s3_url(folder)
+                               : fmt::format("azure://{}/{}/{}", folder.blob_host, folder.bucket, folder.key);
   Lines lines = {fmt::format("COPY INTO \"{}\"", table), "FROM " + backslash_string(from)};
   if (folder.store != Store::local) lines.emplace_back("STORAGE_INTEGRATION = <integration>");
   // The pattern is matched against the whole path, whose start depends on the stage.
@@ -88,8 +88,7 @@ Statement synapse(const Load& load) {
   const Location& folder = load.folder;
   const FileForm& form = load.form;
   const std::string url = folder.store == Store::azure
-                              ? fmt::format("https://{}.{}.{}/{}/{}", folder.account, folder.endpoint,
-                                            folder.cloud, folder.bucket, folder.key)
+                              ? fmt::format("https://{}/{}/{}", folder.host, folder.bucket, folder.key)
                               : "https://<account>.blob.core.windows.net/<container>/" + folder.key;
   Lines urls;
   for (const Wildcard& wildcard : cover(load.names, load.others))
@@ -129,8 +128,9 @@ std::string redshift_format(const FileForm& form) {
 
 // Redshift takes one prefix or one manifest a statement.
 Statement redshift(const Load& load) {
+  const std::string region = redshift_string(load.folder.region.empty() ? "<region>" : load.folder.region);
   const auto copy = [&](const std::string& from) {
-    return fmt::format("COPY \"{}\"\nFROM {}\nIAM_ROLE default\n{};", load.table, from,
+    return fmt::format("COPY \"{}\"\nFROM {}\nIAM_ROLE default\nREGION {}\n{};", load.table, from, region,
                        redshift_format(load.form));
   };
   Lines notes = lost_folder_columns(load);
@@ -166,10 +166,13 @@ Statement bigquery(const Load& load) {
   }
   if (form.dialect.quote) options.emplace_back("allow_quoted_newlines = true");
   if (form.ends_in_delimiter) options.emplace_back("ignore_unknown_values = true");
-  const bool is_partitioned = !load.folder_columns.empty();
-  if (is_partitioned) options.push_back("hive_partition_uri_prefix = " + backslash_string(url));
+  // Without a type BigQuery infers one, and 00501 becomes 501.
+  Lines keys;
+  for (const std::string& column : load.folder_columns) keys.push_back(bigquery_name(column) + " STRING");
+  if (!keys.empty()) options.push_back("hive_partition_uri_prefix = " + backslash_string(url));
   return {fmt::format("LOAD DATA INTO `<dataset>.{}`\nFROM FILES (\n  {}\n){};", load.table,
-                      joined(options, ",\n  "), is_partitioned ? "\nWITH PARTITION COLUMNS" : "")};
+                      joined(options, ",\n  "),
+                      keys.empty() ? "" : fmt::format("\nWITH PARTITION COLUMNS ({})", joined(keys, ", ")))};
 }
 
 // Hadoop's * stops at a slash, so each folder gets wildcards of its own.
@@ -206,19 +209,29 @@ Statement spark(const Load& load) {
   } else if (std::ranges::any_of(load.names, [](const auto& name) { return !io::folder_of(name).empty(); })) {
     arguments.emplace_back("recursiveFileLookup=True");
   }
-  return {fmt::format("df = spark.read.load(\n  {}\n){}", joined(arguments, ",\n  "),
+  // The reader has no option of its own to keep 00501 from becoming 501.
+  const char* keys_as_text =
+      "spark.conf.set('spark.sql.sources.partitionColumnTypeInference.enabled', 'false')\n";
+  return {fmt::format("{}df = spark.read.load(\n  {}\n){}", load.folder_columns.empty() ? "" : keys_as_text,
+                      joined(arguments, ",\n  "),
                       form.ends_in_delimiter ? fmt::format(".drop('_c{}')", form.columns.size() - 1) : "")};
 }
 
 // Each name plain, and unlike those that are `taken`.
-std::string athena_columns(Names columns, std::set<std::string>& taken) {
-  Lines declared;
+Lines athena_names(Names columns, std::set<std::string>& taken) {
+  Lines names;
   for (const std::string& column : columns) {
     std::string name = plain_name(column);
-    if (name.empty()) name = fmt::format("column{}", declared.size() + 1);
-    while (!taken.insert(name).second) name += fmt::format("_{}", declared.size() + 1);
-    declared.push_back(fmt::format("`{}` string", name));
+    if (name.empty()) name = fmt::format("column{}", names.size() + 1);
+    while (!taken.insert(name).second) name += fmt::format("_{}", names.size() + 1);
+    names.push_back(std::move(name));
   }
+  return names;
+}
+
+std::string athena_columns(Names names) {
+  Lines declared;
+  for (const std::string& name : names) declared.push_back(fmt::format("`{}` string", name));
   return joined(declared, ",\n  ");
 }
 
@@ -239,16 +252,17 @@ std::string athena_row_format(const simd::Dialect& dialect) {
 Statement athena(const Load& load) {
   const FileForm& form = load.form;
   std::set<std::string> taken;
-  const std::string partitions = athena_columns(load.folder_columns, taken);
+  const Lines partitions = athena_names(load.folder_columns, taken);
   const Names columns = Names(form.columns).first(form.columns.size() - (form.ends_in_delimiter ? 1 : 0));
-  Lines lines = {
-      fmt::format("CREATE EXTERNAL TABLE `{}` (\n  {}\n)", load.table, athena_columns(columns, taken))};
-  if (!partitions.empty()) lines.push_back(fmt::format("PARTITIONED BY (\n  {}\n)", partitions));
+  Lines lines = {fmt::format("CREATE EXTERNAL TABLE `{}` (\n  {}\n)", load.table,
+                             athena_columns(athena_names(columns, taken)))};
+  if (!partitions.empty())
+    lines.push_back(fmt::format("PARTITIONED BY (\n  {}\n)", athena_columns(partitions)));
   lines.push_back(athena_row_format(form.dialect));
   lines.push_back("LOCATION " + backslash_string(s3_url(load.folder)));
   if (form.has_header) lines.emplace_back("TBLPROPERTIES ('skip.header.line.count' = '1')");
   Statement statement{joined(lines, "\n") + ';'};
-  if (!partitions.empty()) statement.text += fmt::format("\nMSCK REPAIR TABLE `{}`;", load.table);
+  if (!partitions.empty()) add_athena_partitions(load, partitions, s3_url(load.folder), statement);
   if (!load.others.empty()) {
     statement.notes.push_back(
         fmt::format("Athena reads a whole folder, so the table also has {}{}", load.others.front(),
@@ -275,6 +289,17 @@ Statement statement_for(Loader loader, const Load& load) {
       break;
   }
   return athena(load);
+}
+
+std::string stand_ins(Loader loader, const FileForm& form) {
+  const simd::Dialect& dialect = form.dialect;
+  const bool reads_json = form.is_json && loader != Loader::synapse && loader != Loader::athena;
+  std::string bytes;
+  if (!dialect.delimiter && loader != Loader::snowflake && !reads_json) bytes += unused_delimiter;
+  if ((loader == Loader::synapse && !dialect.quote) ||
+      (loader == Loader::athena && dialect.quote && !dialect.escape))
+    bytes += unused_beside(dialect);
+  return bytes;
 }
 
 std::optional<std::string> find_unloadable(Loader loader, const simd::Dialect& dialect) {

@@ -8,6 +8,7 @@
 #include <random>
 #include <set>
 
+#include "io/text.h"
 #include "loaders/statements/selection.h"
 #include "support/jobs.h"
 
@@ -172,6 +173,9 @@ TEST(Targets, RefuseWhatTheyCannotLoad) {
        Code::limit,
        {"record 2", "4 MB"}},
       {"id,\"a\nb\"\n1,2\n", "--for=snowflake --header", Code::bad_data, {"record 1", "--drop-header"}},
+      {"id,t\n1,a\n2,b\x1E\n", "--for=athena", Code::bad_data, {"t.csv", "record 3", "0x1E"}},
+      {"id,t\n1,a\n2,b\x1E\n", "--for=athena --by=id", Code::bad_data, {"t.csv", "0x1E"}},
+      {"a\nb\x1F\n", "--for=spark --format=lines", Code::bad_data, {"record 2", "0x1F"}},
       {people, "--for=bigquery --escape=\\", Code::bad_data, {"escape"}},
       {people, "--for=redshift:2 --escape=^", Code::bad_data, {"backslash"}},
       {people, "--for=snowflake --quote=~", Code::bad_data, {"quote"}},
@@ -239,9 +243,15 @@ TEST(LoadStatement, DescribesTheseVeryFiles) {
       {"A b,a-b,`;\n1,2,3\n", "--for=athena", {"`a_b` string,\n  `a_b_2` string,\n  `column3` string"}},
       {people,
        "--for=athena --by=name --drop-key",
-       {"PARTITIONED BY (\n  `name` string\n)", "MSCK REPAIR TABLE `t`;"}},
-      {people, "--for=bigquery --by=name --drop-key", {"/out/name=*/t_00000.csv'", "WITH PARTITION COLUMNS"}},
-      {people, "--for=spark --by=name --drop-key", {"basePath="}},
+       {"PARTITIONED BY (\n  `name` string\n)", "PARTITION (`name` = 'Ada')"}},
+      {people,
+       "--for=bigquery --by=name --drop-key",
+       {"/out/name=*/t_00000.csv'", "WITH PARTITION COLUMNS (`name` STRING);"}},
+      {people,
+       "--for=spark --by=name --drop-key",
+       {"basePath=", "partitionColumnTypeInference.enabled', 'false')"}},
+      {"id,a`b\n1,2\n", "--for=bigquery --by=2 --drop-key", {R"((`a\`b` STRING))"}},
+      {people, "--for=redshift:2", {"\nREGION '<region>'\n"}},
       {people, "--for=spark --by=name", {"recursiveFileLookup=True"}},
   };
   for (const auto& [text, flags, words] : cases) {
@@ -249,6 +259,64 @@ TEST(LoadStatement, DescribesTheseVeryFiles) {
     jobs.put("t.csv", text);
     EXPECT_TRUE(says(jobs.run("split t.csv --output=out " + flags).load, words)) << flags;
   }
+}
+
+TEST(LoadStatement, HoldsForTheLastRowAsForTheFirst) {
+  std::string start;
+  while (start.size() < mebibyte) start += "1|155190|N|\n";
+  const struct {
+    std::string last_row;
+    std::string flags;
+    Texts words;
+  } cases[] = {
+      {"2|3|O|\n", "--for=redshift:2", {"\nDELIMITER '|' GZIP;"}},
+      {"2|\"a|b\"|O|\n", "--for=redshift:2", {"FORMAT CSV QUOTE '\"' DELIMITER '|'"}},
+      {"2|\"a|b\"|O|\n", "--for=redshift:2 --by=3", {"FORMAT CSV QUOTE '\"' DELIMITER '|'"}},
+      {"2|3|O|kept\n", "--for=athena", {"`column4` string\n)"}},
+      {"2|3|O|kept\n", "--for=athena --by=3", {"`column4` string\n)"}},
+      {"2|3|O|kept\\|\n", "--for=athena --escape=\\", {"`column4` string\n)"}},
+      {"2|3|O|kept\n", "--for=synapse:DW100c", {"ROWTERMINATOR = '0x0A'"}},
+      {"2|\"a\nb\"|O|\n", "--for=spark", {".drop('_c3')"}},
+      {"2|\"a\nb\"|O|\n", "--for=spark --by=3", {".drop('_c3')"}},
+  };
+  for (const auto& [last_row, flags, words] : cases) {
+    const Jobs jobs;
+    jobs.put("t.csv", start + last_row);
+    EXPECT_TRUE(says(jobs.run("split t.csv --output=out --no-header " + flags).load, words)) << flags;
+  }
+}
+
+TEST(LoadStatement, GivesAthenaEachPartitionWithItsFolder) {
+  const Jobs jobs;
+  jobs.put("t.csv", "id,Zip Code,State\n1,00501,NY\n2,it's/a:b,NY\n3,,NY\n4,__EMPTY__,NY\n");
+  jobs.put("out/Zip Code=earlier/State=CA/old.csv", "id\n0\n");
+  const Report report = jobs.run("split t.csv --output=out --for=athena --by=2,3 --drop-key");
+  EXPECT_TRUE(says(
+      report.load,
+      {R"sql(;
+ALTER TABLE `t` ADD IF NOT EXISTS
+  PARTITION (`zip_code` = '00501', `state` = 'NY') LOCATION 's3://<bucket>/out/Zip Code=00501/State=NY/'
+  PARTITION (`zip_code` = '__EMPTY__', `state` = 'NY') )sql",
+       "'__EMPTY___', `state` = 'NY') LOCATION 's3://<bucket>/out/Zip Code=__HIVE_DEFAULT_PARTITION__/",
+       "(`zip_code` = 'earlier', `state` = 'CA')",
+       R"('it\'s/a:b', `state` = 'NY') LOCATION 's3://<bucket>/out/Zip Code=it%27s%2Fa%3Ab/State=NY/';)"}));
+  EXPECT_TRUE(has_note(report, "an empty key reads as __EMPTY___"));
+}
+
+TEST(LoadStatement, KeepsEachQueryWithinWhatAthenaTakes) {
+  const Jobs jobs;
+  std::string text = "id,key\n";
+  for (int row = 0; row < 1000; ++row) text += "1," + std::string(200, 'k') + std::to_string(row) + '\n';
+  jobs.put("t.csv", text);
+  const std::string load =
+      jobs.run("split t.csv --output=out --for=athena --by=key --drop-key --dry-run").load;
+  const std::vector<std::string_view> queries = io::split_at(load, ';');
+  ASSERT_EQ(queries.size(), 4U);
+  for (const std::string_view query : {queries[1], queries[2]}) {
+    EXPECT_TRUE(query.starts_with("\nALTER TABLE"));
+    EXPECT_LT(query.size(), 262'144U);
+  }
+  EXPECT_EQ(std::ranges::count(queries[1], '(') + std::ranges::count(queries[2], '('), 1000);
 }
 
 TEST(LoadStatement, LeavesOutEarlierPartsAndStrangers) {
