@@ -35,7 +35,7 @@ std::string account_at(const Url& endpoint) {
 
 // `cloud` is for an endpoint that does not show it.
 std::string blob_host_of(const Account& account, std::string_view cloud) {
-  const std::string host = lower_case(split_at(account.endpoint.host(), ':').front());
+  std::string host = lower_case(split_at(account.endpoint.host(), ':').front());
   if (host.find(".blob.") != std::string::npos) return host;
   return cloud.empty() ? "" : std::string(usual_endpoint("https", account.name, cloud).host());
 }
