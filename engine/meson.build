@@ -12,6 +12,7 @@ engine_sources = files(
   'c/job.cpp',
   'c/results.cpp',
 
+  'check/bad_inputs.cpp',
   'check/block_feed.cpp',
   'check/inspect.cpp',
   'check/verify.cpp',
@@ -19,6 +20,7 @@ engine_sources = files(
   'commands/copy.cpp',
 
   'compact/compact.cpp',
+  'compact/folder_tables.cpp',
   'compact/source_removal.cpp',
   'compact/source_tree.cpp',
   'compact/state_file.cpp',
@@ -36,6 +38,7 @@ engine_sources = files(
   'inputs/glob.cpp',
   'inputs/inputs.cpp',
   'inputs/natural_order.cpp',
+  'inputs/no_data.cpp',
 
   'loaders/choice.cpp',
   'loaders/location.cpp',
@@ -60,6 +63,7 @@ engine_sources = files(
   'output/balance.cpp',
   'output/cutting.cpp',
   'output/dry_run.cpp',
+  'output/earlier_parts.cpp',
   'output/names.cpp',
   'output/output.cpp',
 
@@ -88,19 +92,31 @@ engine_sources = files(
   'run/tally.cpp',
 
   'shape/dealer.cpp',
+  'shape/json_check.cpp',
   'shape/row_cells.cpp',
+  'shape/row_check.cpp',
   'shape/shaper.cpp',
 
   'sniff/binary.cpp',
   'sniff/delimiter.cpp',
+  'sniff/dialect.cpp',
   'sniff/header.cpp',
   'sniff/json.cpp',
+  'sniff/names.cpp',
   'sniff/opening.cpp',
+  'sniff/quoting.cpp',
+  'sniff/text_header.cpp',
+  'sniff/titles.cpp',
   'sniff/values.cpp',
 
   'table/cells.cpp',
   'table/columns.cpp',
+  'table/conform.cpp',
+  'table/encodings.cpp',
+  'table/filler.cpp',
+  'table/first_record.cpp',
   'table/fit.cpp',
+  'table/folder_columns.cpp',
   'table/record_errors.cpp',
   'table/sample.cpp',
   'table/table.cpp',
@@ -110,10 +126,17 @@ engine_sources = files(
   'watch/watch.cpp',
 )
 
+# Only its header: shape/json_check.cpp loads the library by this name when a job first needs it.
+simdjson_dep = dependency('simdjson')
+simdjson_headers = run_command('objdump', '-p', simdjson_dep.get_variable('libdir') / 'libsimdjson.so', check: true)
+simdjson_soname = simdjson_headers.stdout().split('SONAME')[1].split()[0]
+configure_file(output: 'simdjson_name.h', configuration: {'CLEAVE_SIMDJSON_SONAME': '"@0@"'.format(simdjson_soname)})
+
 engine_deps = [simd_dep, io_dep, fmt_dep, json_dep, xxhash_dep]
 engine_lib = static_library('cleave-engine', engine_sources,
   cpp_args: '-DCLEAVE_VERSION="@0@"'.format(meson.project_version()),
-  include_directories: engine_include, dependencies: engine_deps, gnu_symbol_visibility: 'hidden', pic: true)
+  include_directories: engine_include, dependencies: [engine_deps, simdjson_dep.partial_dependency(includes: true)],
+  gnu_symbol_visibility: 'hidden', pic: true)
 
 # All that a user of the library sees. Of io/ that is one header, the error type, to which io/public links.
 public_include = [engine_include, include_directories('../io/public')]

@@ -1,6 +1,6 @@
 io_include = include_directories('include')
-io_sources = files('buffer.cpp', 'context.cpp', 'crew.cpp', 'error.cpp', 'source.cpp', 'text.cpp')
-io_deps = [fmt_dep, threads_dep]
+io_sources = files('buffer.cpp', 'context.cpp', 'crew.cpp', 'error.cpp', 'library.cpp', 'source.cpp', 'text.cpp')
+io_deps = [fmt_dep, threads_dep, dependency('dl')]
 
 subdir('local')
 subdir('read')

@@ -22,6 +22,12 @@ size_t utf8_character_size(std::string_view text) {
   return size;
 }
 
+size_t find_invalid_utf8(std::string_view text) {
+  size_t at = 0;
+  for (size_t size = 0; at < text.size() && (size = utf8_character_size(text.substr(at))) != 0;) at += size;
+  return at;
+}
+
 std::string percent_encode(std::string_view text, bool (*is_reserved)(unsigned char)) {
   std::string encoded;
   while (!text.empty()) {

@@ -15,21 +15,40 @@ struct Alphabet {
   int terminator = unused;
   int cr = unused;
   int quote = unused;
-  int delimiter = unused;
+  int delimiter = unused;  // of one byte
   int escape = unused;
   int space = unused;
   int backslash = unused;
   bool cr_ends_records = false;
+  bool escapes_only_in_quotes = false;
+  std::string_view long_delimiter;  // points into the dialect
 
   explicit Alphabet(const Dialect& dialect) {
     terminator = unclaimed(dialect.terminator);
     if (terminator == '\n') cr = '\r';
     quote = unclaimed(dialect.quote);
-    delimiter = unclaimed(dialect.delimiter);
+    if (dialect.delimiter && dialect.delimiter->size() == 1)
+      delimiter = unclaimed(dialect.delimiter->text()[0]);
+    if (dialect.delimiter && dialect.delimiter->size() > 1) long_delimiter = dialect.delimiter->text();
     escape = unclaimed(dialect.escape);
     space = unclaimed(' ');
     if (escape == unused) backslash = unclaimed('\\');
     cr_ends_records = dialect.cr_ends_records && cr != unused;
+    escapes_only_in_quotes = dialect.escapes_only_in_quotes;
+  }
+
+  int delimiter_start() const {
+    return long_delimiter.empty() ? delimiter : static_cast<unsigned char>(long_delimiter[0]);
+  }
+
+  // How much of the long delimiter has been seen once `byte` follows its first `matched` bytes.
+  size_t match_delimiter(size_t matched, char byte) const {
+    for (size_t kept = matched + 1; kept-- > 0;) {
+      if (long_delimiter[kept] == byte &&
+          long_delimiter.starts_with(long_delimiter.substr(matched - kept, kept)))
+        return kept + 1;
+    }
+    return 0;
   }
 
  private:

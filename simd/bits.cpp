@@ -76,7 +76,8 @@ size_t nth_bit(const uint64_t* bits, size_t begin, size_t end, uint64_t n) {
 
 // Lists the ends of a stretch first, storing one for every word whether it has any or not: a branch on that
 // could not be predicted.
-Widths measure_widths(const uint64_t* ends, const uint64_t* delimiters, size_t size_bytes, size_t width) {
+size_t mark_uneven_records(const uint64_t* ends, const uint64_t* delimiters, size_t size_bytes, size_t width,
+                           uint64_t* uneven) {
   return with_best_popcount([=] {
     constexpr size_t stretch_words = 16;
     struct End {
@@ -84,7 +85,7 @@ Widths measure_widths(const uint64_t* ends, const uint64_t* delimiters, size_t s
       size_t delimiters_before;
     };
     std::array<End, stretch_words * 64 + 1> found;
-    Widths widths;
+    size_t longest_bytes = 0;
     End previous{0, 0};
     size_t seen = 0;
     for (size_t word = 0, words = (size_bytes + 63) / 64; word < words;) {
@@ -101,14 +102,12 @@ Widths measure_widths(const uint64_t* ends, const uint64_t* delimiters, size_t s
         seen += std::popcount(delimiters[word]);
       }
       for (size_t at = 0; at < count; previous = found[at++]) {
-        widths.longest_bytes = std::max(widths.longest_bytes, found[at].past - previous.past);
+        longest_bytes = std::max(longest_bytes, found[at].past - previous.past);
         const size_t fields = found[at].delimiters_before - previous.delimiters_before + 1;
-        if (fields == width) continue;
-        Widths::Odd& odd = fields < width ? widths.narrower : widths.wider;
-        if (odd.records++ == 0) odd.first_at = previous.past;
+        if (fields != width) set_bit(uneven, previous.past);
       }
     }
-    return widths;
+    return longest_bytes;
   });
 }
 

@@ -29,6 +29,25 @@ bool is_ascii(std::string_view bytes) {
   return !any_byte(bytes, []<typename Bytes>(Bytes some) { return some < Bytes(0); });
 }
 
+bool has_control(std::string_view bytes) {
+  return any_byte(bytes, []<typename Bytes>(Bytes some) {
+    return some >= Bytes(0) && some < Bytes(' ') && some != Bytes('\t') && some != Bytes('\r') &&
+           some != Bytes('\n');
+  });
+}
+
+size_t count_byte(std::string_view bytes, char wanted) {
+  size_t count = 0;
+  // The compiler turns a loop of fixed length, with a sum that fits a byte, into vector code.
+  constexpr size_t step_bytes = 240;
+  for (; bytes.size() >= step_bytes; bytes.remove_prefix(step_bytes)) {
+    uint8_t some = 0;
+    for (size_t at = 0; at < step_bytes; ++at) some += bytes[at] == wanted ? 1 : 0;
+    count += some;
+  }
+  return count + static_cast<size_t>(std::ranges::count(bytes, wanted));
+}
+
 bool needs_quotes(std::string_view cell, char delimiter, char quote) {
   return any_byte(cell, [=]<typename Bytes>(Bytes some) {
     const auto is = [&](char byte) { return some == Bytes(static_cast<int8_t>(byte)); };

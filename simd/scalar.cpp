@@ -19,9 +19,16 @@ class Machine {
 
   // Takes the byte at position `at`, and says what it ends.
   [[gnu::always_inline]] Boundary step(unsigned char byte, size_t at) {
+    summary_.non_ascii |= byte >= 0x80;
+    summary_.may_be_empty |=
+        alphabet_.cr_ends_records ||
+        (place_of(state_) == record_start && (byte <= ' ' || byte == alphabet_.delimiter_start()));
+    if (!alphabet_.long_delimiter.empty() && place_of(state_) != quoted && !has(state_, flag::escaped)) {
+      if (const std::optional<Boundary> boundary = step_on_long_delimiter(byte, at)) return *boundary;
+    }
     const Place place = place_of(state_);
     if (has(state_, flag::escaped)) {
-      summary_.quoted_break |= is_break(byte);
+      note_if_break(byte);
       state_.bits &= ~flag::escaped;
     } else if (place == quoted) {
       step_in_quotes(byte);
@@ -44,6 +51,10 @@ class Machine {
 
  private:
   bool is_break(int byte) const { return byte == alphabet_.terminator || byte == alphabet_.cr; }
+  void note_if_break(int byte) {
+    summary_.quoted_break |= is_break(byte);
+    summary_.inner_lines += byte == alphabet_.terminator ? 1 : 0;
+  }
   bool at_field_start() const { return place_of(state_) == record_start || place_of(state_) == field_start; }
   uint32_t new_field() const { return alphabet_.quote == Alphabet::unused ? plain : field_start; }
 
@@ -60,10 +71,21 @@ class Machine {
     state_.bits &= ~flag::backslash;
     if (byte == alphabet_.backslash) state_.bits |= flag::backslash;
     if (byte == alphabet_.escape) state_.bits |= flag::escaped;
-    if (is_break(byte)) {
-      summary_.quoted_break = true;
-      if (byte == alphabet_.terminator || alphabet_.cr_ends_records) state_.bits |= flag::multiline;
-    }
+    note_if_break(byte);
+    if (byte == alphabet_.terminator || (byte == alphabet_.cr && alphabet_.cr_ends_records))
+      state_.bits |= flag::multiline;
+  }
+
+  // Nothing, for a byte that is no part of it. Until the match is whole or fails, its bytes are padding.
+  std::optional<Boundary> step_on_long_delimiter(char byte, size_t at) {
+    const size_t before = matched_bytes(state_);
+    const size_t matched = alphabet_.match_delimiter(before, byte);
+    if (before != 0 && matched != before + 1)
+      step_on_text(static_cast<unsigned char>(alphabet_.long_delimiter[0]), at);
+    if (matched == 0) return std::nullopt;
+    const bool is_whole = matched == alphabet_.long_delimiter.size();
+    state_.bits = is_whole ? new_field() : after_padding() | static_cast<uint32_t>(matched) << matched_shift;
+    return is_whole ? Boundary::field : Boundary::none;
   }
 
   Boundary step_on_terminator() {
@@ -81,13 +103,12 @@ class Machine {
       summary_.crlf_end = true;
       return end_record(record_start | flag::after_cr);
     }
-    state_.bits = after_padding() | flag::after_cr | (place_of(state_) == record_start ? flag::only_cr : 0);
+    state_.bits = after_padding() | flag::after_cr;
     return Boundary::none;
   }
 
   Boundary end_record(uint32_t next) {
     ++summary_.records;
-    summary_.blank |= place_of(state_) == record_start || has(state_, flag::only_cr);
     state_.bits = next;
     return Boundary::record;
   }
@@ -99,7 +120,7 @@ class Machine {
     if (has(state_, flag::backslash)) {
       summary_.text_after_backslash_quote = std::min(summary_.text_after_backslash_quote, at);
     }
-    state_.bits = plain | (byte == alphabet_.escape ? flag::escaped : 0);
+    state_.bits = plain | (byte == alphabet_.escape && !alphabet_.escapes_only_in_quotes ? flag::escaped : 0);
   }
 
   Alphabet alphabet_;

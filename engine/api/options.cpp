@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <initializer_list>
 #include <string>
 
@@ -38,11 +39,39 @@ int choice(Text value, Text choices) {
   throw Error(Code::usage, "", fmt::format("'{}' is not one of {}", value, choices));
 }
 
+// A shell leaves \t and \x01 as they are typed.
+std::string unescaped(Text value) {
+  if (value == "tab") return "\t";
+  std::string bytes;
+  while (!value.empty()) {
+    unsigned char byte = 0;
+    const bool is_hex = value.size() >= 4 && value.starts_with("\\x") &&
+                        std::from_chars(value.data() + 2, value.data() + 4, byte, 16).ptr == value.data() + 4;
+    const bool is_tab = value.starts_with("\\t");
+    bytes += is_hex ? static_cast<char>(byte) : is_tab ? '\t' : value[0];
+    value.remove_prefix(is_hex ? 4 : is_tab ? 2 : 1);
+  }
+  if (bytes.find('\0') != std::string::npos) throw Error(Code::usage, "", "cannot hold NUL");
+  return bytes;
+}
+
 char character(Text value) {
   if (value == "none") return Format::none;
-  if (value == "tab" || value == "\\t") return '\t';
-  if (value.size() == 1) return value[0];
-  throw Error(Code::usage, "", fmt::format("'{}' is not one byte", value), "give one character, tab or none");
+  if (const std::string bytes = unescaped(value); bytes.size() == 1) return bytes[0];
+  throw Error(Code::usage, "", fmt::format("'{}' is not one byte", value),
+              R"(give one character, \xNN or none)");
+}
+
+void set_delimiter(Job& job, Text value) {
+  const std::string bytes = unescaped(value);
+  const bool is_long = bytes.size() > 1 && value != "none";
+  job.format.long_delimiter = is_long ? bytes : "";
+  job.format.delimiter = is_long ? std::nullopt : std::optional(character(value));
+}
+
+void set_escape(Job& job, Text value) {
+  job.format.escapes_only_in_quotes = value == "spark";
+  job.format.escape = value == "spark" ? '\\' : character(value);
 }
 
 int small_count(Text value) { return static_cast<int>(std::min<uint64_t>(parse_count(value), INT32_MAX)); }
@@ -114,6 +143,8 @@ constexpr Option option_table[] = {
    [](Job& j, Text v) { j.filter = v; }},
   {"Output", "drop-header", "", copying | any_of({verify}), "Take the first record for a header, and leave it out of the output",
    [](Job& j, Text) { j.drop_header = true; }},
+  {"Output", "keep-title", "", copying, "Repeat the first input's title and comment lines in each part",
+   [](Job& j, Text) { j.format.keep_title = true; }},
   {"Output", "line-end", "lf|crlf", copying, "The line end to write; by default that of the first record",
    [](Job& j, Text v) { j.format.line_end = static_cast<Format::LineEnd>(choice(v, "lf|crlf")); }},
   {"Output", "source-column", "NAME", copying | any_of({verify}), "Add a last column with each row's file",
@@ -136,6 +167,8 @@ constexpr Option option_table[] = {
    [](Job& j, Text v) { j.exclude.emplace_back(v); }},
   {"Inputs", "union", "", reading, "Take all columns of all inputs, leaving missing cells empty",
    [](Job& j, Text) { j.union_columns = true; }},
+  {"Inputs", "no-folder-columns", "", listing | any_of({watch}), "Add no columns for the key=value folders that inputs lie in",
+   [](Job& j, Text) { j.format.folder_columns = false; }},
 
   {"Landing", "delete-source", "", any_of({compact}), "Remove each source once its rows are published; implies --append",
    [](Job& j, Text) { j.delete_source = true; }},
@@ -152,21 +185,27 @@ constexpr Option option_table[] = {
 
   {"Format", "format", "csv|lines|jsonl", reading, "lines and jsonl have no quotes and no header",
    [](Job& j, Text v) { j.format.kind = static_cast<Format::Kind>(choice(v, "csv|lines|jsonl")); }},
-  {"Format", "delimiter", "CHAR", reading, "A character, tab or none; by default one of , ; tab |",
-   [](Job& j, Text v) { j.format.delimiter = character(v); }, 'd'},
+  {"Format", "delimiter", "TEXT", reading, "Up to 8 bytes, such as ~|~ or \\x01, or tab or none; by default found in the file",
+   set_delimiter, 'd'},
   {"Format", "quote", "CHAR", reading, "A character or none; \" by default",
    [](Job& j, Text v) { j.format.quote = character(v); }},
-  {"Format", "escape", "CHAR", reading, "A character that protects the next byte",
-   [](Job& j, Text v) { j.format.escape = character(v); }},
+  {"Format", "escape", "CHAR", reading, "A character that protects the next byte; spark is a backslash that does so only inside quotes",
+   set_escape},
   {"Format", "header", "", reading, "The first record is a header",
    [](Job& j, Text) { j.format.header = true; }},
   {"Format", "no-header", "", reading, "The first record is data",
    [](Job& j, Text) { j.format.header = false; }},
+  {"Format", "header-rows", "N", reading, "The header is N records, such as names and then units",
+   [](Job& j, Text v) { j.format.header_rows = parse_count(v); }},
   {"Format", "skip", "N", reading, "Leave out the first N lines of each input",
    [](Job& j, Text v) { j.format.skip_lines = parse_count(v); }},
   {"Format", "skip-last", "N", reading, "Leave out the last N records of each input",
    [](Job& j, Text v) { j.format.skip_last_records = parse_count(v); }},
-  {"Format", "encoding", "NAME", reading, "Convert from this encoding (see iconv -l) to UTF-8",
+  {"Format", "drop-empty", "", reading, "Leave out rows of nothing but delimiters",
+   [](Job& j, Text) { j.format.drop_empty = true; }},
+  {"Format", "ragged", "", reading, "Accept rows with another number of cells than the table",
+   [](Job& j, Text) { j.format.ragged = true; }},
+  {"Format", "encoding", "NAME", reading, "Convert from this encoding (see iconv -l) to UTF-8; none passes any mix of encodings",
    [](Job& j, Text v) { j.format.encoding = v; }},
   {"Format", "max-record", "SIZE", reading, "The longest record to accept; 128MiB by default",
    [](Job& j, Text v) { j.format.max_record_bytes = parse_size(v); }},

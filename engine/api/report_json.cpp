@@ -43,8 +43,8 @@ std::string error_text(const Error& error) {
   const uint64_t line = error.position().line;
   return fmt::format(R"({{"code":"{}","message":{},"path":{},"line":{},"retry":{}{}}})",
                      code_names.at(static_cast<size_t>(error.code()) - 1), text_of(error.what()),
-                     error.path().empty() ? "null" : text_of(error.path()), line == 0 ? "null" : text_of(line),
-                     error.retry(),
+                     error.path().empty() ? "null" : text_of(error.path()),
+                     line == 0 ? "null" : text_of(line), error.retry(),
                      error.others().empty() ? "" : R"(,"others":)" + list_of(error.others(), error_text));
 }
 
@@ -60,7 +60,7 @@ std::string to_json(const Report& report) {
   add("rows", text_of(report.rows));
   add("header", text_of(report.header));
   add("columns", list_of(report.columns, text_of));
-  add("delimiter", text_or_null(report.delimiter));
+  add("delimiter", report.delimiter_text.empty() ? "null" : text_of(report.delimiter_text));
   add("quote", text_or_null(report.quote));
   add("line_end", text_of(report.crlf ? "crlf" : "lf"));
   add("inputs", text_of(report.inputs));

@@ -5,12 +5,25 @@
 
 #include "cleave/error.hpp"
 #include "loaders/choice.h"
+#include "simd/scan.h"
+#include "text/characters.h"
 
 namespace cleave::engine {
 namespace {
 
 void refuse_if(bool senseless, const char* cause, const char* advice = "") {
   if (senseless) throw Error(Code::usage, "", cause, advice);
+}
+
+void validate_long_delimiter(const Format& format) {
+  refuse_if(format.long_delimiter.size() > simd::Delimiter::most_bytes, "a delimiter has at most 8 bytes");
+  for (const char byte : format.long_delimiter) {
+    refuse_if(is_digit(byte) || is_letter(byte),
+              "a delimiter of several bytes cannot hold a letter or a digit",
+              R"(give the delimiter itself, as in , or ~|~ or \x01, or else tab or none)");
+    refuse_if(byte == '\n' || byte == '\r' || byte == format.quote.value_or('"') || byte == format.escape,
+              "the delimiter cannot hold a line break, the quote or the escape");
+  }
 }
 
 void validate_format(const Job& job) {
@@ -25,8 +38,12 @@ void validate_format(const Job& job) {
   refuse_if(format.delimiter.value_or(Format::none) != Format::none &&
                 (format.delimiter == quote || format.delimiter == format.escape),
             "the delimiter cannot be the quote or the escape too");
-  refuse_if(format.header == false && (job.union_columns || job.drop_header),
-            "--union and --drop-header need a header", "leave out --no-header");
+  validate_long_delimiter(format);
+  refuse_if(format.header == false && (job.union_columns || job.drop_header || format.header_rows),
+            "--union, --drop-header and --header-rows need a header", "leave out --no-header");
+  refuse_if(format.header_rows == 0U || format.header_rows > 20U, "--header-rows takes from 1 to 20");
+  refuse_if(format.keep_title && !job.target.empty(),
+            "a loader would take the lines of --keep-title for rows", "leave it out, or leave out --for");
   refuse_if(format.max_record_bytes == 0, "--max-record must be at least 1");
   refuse_if(format.skip_last_records > 10'000, "--skip-last takes at most 10,000 records");
 }

@@ -36,8 +36,10 @@ const char* detail(const cleave_error* error, const std::string& (Error::*part)(
   return part == &Error::cause ? error->message : "";
 }
 
+const Error* inside(const cleave_error* handle) { return handle != nullptr ? handle->details : nullptr; }
+
 cleave::Position position(const cleave_error* error) {
-  return error != nullptr && error->details != nullptr ? error->details->position() : cleave::Position{};
+  return inside(error) != nullptr ? inside(error)->position() : cleave::Position{};
 }
 
 }  // namespace
@@ -48,6 +50,17 @@ const char* cleave_error_path(const cleave_error* error) { return detail(error, 
 const char* cleave_error_cause(const cleave_error* error) { return detail(error, &Error::cause); }
 const char* cleave_error_advice(const cleave_error* error) { return detail(error, &Error::advice); }
 uint64_t cleave_error_record(const cleave_error* error) { return position(error).record; }
+uint64_t cleave_error_line(const cleave_error* error) { return position(error).line; }
+int cleave_error_retry(const cleave_error* error) {
+  return inside(error) != nullptr && inside(error)->retry();
+}
+
+size_t cleave_error_others(const cleave_error* error) {
+  return inside(error) != nullptr ? inside(error)->others().size() : 0;
+}
+const char* cleave_error_other(const cleave_error* error, size_t index) {
+  return index < cleave_error_others(error) ? inside(error)->others()[index].what() : nullptr;
+}
 
 int64_t cleave_error_byte(const cleave_error* error) {
   const std::optional<uint64_t> byte = position(error).byte;
@@ -80,6 +93,9 @@ int cleave_report_delimiter(const cleave_report* report) {
 int cleave_report_quote(const cleave_report* report) {
   return byte_or_zero(field(inside(report), &Report::quote));
 }
+const char* cleave_report_delimiter_text(const cleave_report* report) {
+  return report != nullptr ? report->report.delimiter_text.c_str() : nullptr;
+}
 size_t cleave_report_columns(const cleave_report* report) { return count(inside(report), &Report::columns); }
 const char* cleave_report_column(const cleave_report* report, size_t index) {
   return text(item(inside(report), &Report::columns, index));
@@ -95,6 +111,18 @@ uint64_t cleave_report_part_rows(const cleave_report* report, size_t index) {
 }
 uint64_t cleave_report_part_bytes(const cleave_report* report, size_t index) {
   return field(item(inside(report), &Report::parts, index), &PartReport::bytes);
+}
+
+size_t cleave_report_set_aside(const cleave_report* report) {
+  return count(inside(report), &Report::set_aside);
+}
+const char* cleave_report_set_aside_path(const cleave_report* report, size_t index) {
+  const Error* error = item(inside(report), &Report::set_aside, index);
+  return error != nullptr ? error->path().c_str() : nullptr;
+}
+const char* cleave_report_set_aside_message(const cleave_report* report, size_t index) {
+  const Error* error = item(inside(report), &Report::set_aside, index);
+  return error != nullptr ? error->what() : nullptr;
 }
 
 size_t cleave_report_notes(const cleave_report* report) { return count(inside(report), &Report::notes); }

@@ -17,7 +17,8 @@ Job job_for_copy(const Job& job, const Table& original) {
   Job copy{.command = job.command, .inputs = job.against, .format = job.format, .tuning = job.tuning};
   copy.format.skip_lines.reset();
   copy.format.skip_last_records = 0;
-  copy.format.encoding.clear();
+  if (job.format.encoding != "none") copy.format.encoding.clear();
+  if (job.drop_header) copy.format.header_rows.reset();
   copy.format.header = original.has_header() && !job.drop_header;
   copy.format.line_end = original.line_end() == "\n" ? Format::LineEnd::lf : Format::LineEnd::crlf;
   copy.union_columns = job.union_columns && !job.drop_header;
@@ -55,11 +56,12 @@ struct Side {
   }
 
   std::string place(uint64_t rows_on = 0) const {
-    return fmt::format("{}, record {}", table.path(origin(rows_on).input), origin(rows_on).record);
+    const auto [input, position] = origin(rows_on);
+    return fmt::format("{}, record {} (line {})", table.path(input), position.record, position.line);
   }
 
   Error error(const std::string& cause, uint64_t rows_on = 0) const {
-    return {Code::mismatch, table.path(origin(rows_on).input), cause, "", {origin(rows_on).record}};
+    return {Code::mismatch, table.path(origin(rows_on).input), cause, "", origin(rows_on).position};
   }
 };
 
@@ -124,7 +126,8 @@ class Comparison {
     const std::vector<std::string>& names = original_.table.columns();
     for (size_t at = 0; at < std::max(ours.cells.size(), columns_.size()); ++at) {
       const std::string_view their_cell = cell(theirs, columns_.empty() ? at : columns_[at]);
-      if (cell(ours, at) == their_cell) continue;
+      if (cell(ours, at) == their_cell && quotes_alike(original_.table.dialect(), copy_.table.dialect()))
+        continue;
       const std::string wanted = cell_value(cell(ours, at), original_.table.dialect());
       const std::string found = cell_value(their_cell, copy_.table.dialect());
       if (wanted == found) continue;

@@ -1,4 +1,5 @@
 // split and merge: one table, written with cuts or without.
+#include "check/bad_inputs.h"
 #include "commands/commands.h"
 #include "gen/sample_inputs.h"
 #include "output/balance.h"
@@ -7,37 +8,41 @@
 namespace cleave::engine {
 namespace {
 
-Report copy(Run& run, const Table& table, Output& output) {
-  require_bytes(table);
-  const Cutting cutting = output.prepare(table);
-  Report report;
-  table.describe(report);
-  output.commit(write_parts(run, std::span(&cutting, 1), output.destination()).front(), report);
-  return report;
+Report copy(Run& run, Inputs inputs, Output& output) {
+  const auto write = [&](Table& table) {
+    require_bytes(table);
+    const Cutting cutting = output.prepare(table);
+    Report report;
+    table.describe(report);
+    output.commit(write_parts(run, std::span(&cutting, 1), output.destination()).front(), report);
+    return report;
+  };
+  return with_table(run, std::move(inputs), write, [&](Table& table) { return output.admit(table); });
 }
 
 }  // namespace
 
 Report split(Run& run) {
   Output output(run, Output::folder);
-  return copy(run, Table(run, list_inputs(run, output.expansion())), output);
+  return copy(run, list_inputs(run, output.expansion()), output);
 }
 
 Report merge(Run& run) {
   Output output(run, Output::file);
-  return copy(run, Table(run, list_inputs(run, output.expansion())), output);
+  return copy(run, list_inputs(run, output.expansion()), output);
 }
 
 Report gen(Run& run) {
   Output output(run, Output::file);
-  return copy(run, Table(run, sample_inputs(run)), output);
+  return copy(run, sample_inputs(run), output);
 }
 
 Report count(Run& run) {
-  const Table table(run, list_inputs(run));
-  Report report{.rows = measure_table(run, table).rows};
-  table.describe(report);
-  return report;
+  return with_table(run, list_inputs(run), [&](const Table& table) {
+    Report report{.rows = measure_table(run, table).rows};
+    table.describe(report);
+    return report;
+  });
 }
 
 }  // namespace cleave::engine

@@ -1,15 +1,14 @@
 // compact: each folder of a tree is one table, and all are written in one pass and one commit.
 #include <algorithm>
-#include <future>
 #include <map>
 #include <memory>
 #include <optional>
 #include <utility>
 
 #include "commands/commands.h"
+#include "compact/folder_tables.h"
 #include "compact/source_removal.h"
 #include "inputs/natural_order.h"
-#include "io/crew.h"
 #include "io/text.h"
 #include "loaders/choice.h"
 #include "loaders/targets.h"
@@ -17,16 +16,6 @@
 
 namespace cleave::engine {
 namespace {
-
-// Opening a table on a store is a wait for a round trip.
-constexpr unsigned store_threads = 32;
-
-struct Folder {
-  std::string name;  // below both the source and the output
-  Inputs inputs;
-  std::unique_ptr<Table> table;
-  std::optional<Cutting> cutting;  // none where every file is empty
-};
 
 void require_repeatable(const Job& job) {
   if (!job.delete_source) {
@@ -86,13 +75,13 @@ void put_parts_first(const Job& job, std::vector<io::Entry>& files) {
   });
 }
 
-std::vector<Folder> list_folders(Run& run, const SourceTree& tree) {
+std::vector<FolderTable> list_folders(Run& run, const SourceTree& tree) {
   std::map<std::string, std::vector<io::Entry>> by_name;
   for (io::Entry& file : list_sources(run, tree)) {
     std::vector<io::Entry>& files = by_name[std::string(io::folder_of(tree.name_of(file)))];
     files.push_back(std::move(file));
   }
-  std::vector<Folder> folders;
+  std::vector<FolderTable> folders;
   PassedOver alone;
   for (auto& [name, files] : by_name) {
     tree.require_apart(name);
@@ -101,66 +90,16 @@ std::vector<Folder> list_folders(Run& run, const SourceTree& tree) {
       continue;
     }
     if (tree.is_in_place()) put_parts_first(run.job(), files);
-    folders.push_back({name, {.entries = std::move(files)}});
+    folders.push_back({name, std::make_shared<Inputs>(Inputs{.entries = std::move(files)})});
   }
   alone.note(run, "with no other small file in its folder");
-  std::ranges::sort(folders, naturally_before, &Folder::name);
+  std::ranges::sort(folders, naturally_before, &FolderTable::name);
   return folders;
 }
 
-// That of the first file with any bytes, whatever its name says.
-io::Codec stored_codec(Run& run, const Table& table) {
-  constexpr size_t magic_bytes = 16;
-  if (!table.is_decoded()) return io::Codec::none;
-  Cursor cursor(io::open_source(run.io(), table.inputs().entries, {.peek = true}));
-  while (cursor.next_input()) {
-    if (const std::string_view start = cursor.peek(magic_bytes).bytes; !start.empty())
-      return io::codec_of(start);
-  }
-  return io::Codec::none;
-}
-
-void open_tables(Run& run, const SourceTree& tree, std::span<Folder> folders, Output& output) {
-  const bool remote = io::is_url(run.job().inputs.front()) || io::is_url(run.job().output);
-  const unsigned threads = remote ? store_threads : run.threads();
-  io::Crew crew(folders.size() > 1 && threads > 1 ? threads : 0);
-  std::vector<std::future<void>> opened;
-  for (Folder& folder : folders) {
-    opened.push_back(crew.submit([&run, &tree, &folder, &output] {
-      folder.table = std::make_unique<Table>(run, std::move(folder.inputs));
-      if (!folder.table->has_bytes()) return;
-      const io::Codec codec = tree.is_in_place() ? stored_codec(run, *folder.table) : io::Codec::none;
-      folder.cutting = output.prepare(*folder.table, folder.name, codec);
-    }));
-  }
-  for (std::future<void>& done : opened) done.get();
-}
-
-std::vector<WrittenPart> write_folders(Run& run, const SourceTree& tree, std::span<Folder> folders,
-                                       Output& output, Report& report) {
-  open_tables(run, tree, folders, output);
-  std::vector<Cutting> cuttings;
-  PassedOver empty;
-  for (Folder& folder : folders) {
-    if (folder.cutting) {
-      folder.table->describe(report);
-      cuttings.push_back(std::move(*folder.cutting));
-    } else {
-      for (const io::Entry& file : folder.table->inputs().entries) empty.add(file);
-    }
-  }
-  empty.note(run, "in a folder of empty files");
-  std::vector<WrittenPart> parts;
-  if (cuttings.empty()) return parts;
-  for (std::vector<WrittenPart>& of_folder : write_parts(run, cuttings, output.destination())) {
-    std::ranges::move(of_folder, std::back_inserter(parts));
-  }
-  return parts;
-}
-
-std::vector<io::Entry> sources_of(const SourceTree& tree, std::span<const Folder> folders) {
+std::vector<io::Entry> sources_of(const SourceTree& tree, std::span<const FolderTable> folders) {
   std::vector<io::Entry> sources;
-  for (const Folder& folder : folders) {
+  for (const FolderTable& folder : folders) {
     for (const io::Entry& file : folder.table->inputs().entries) sources.push_back(tree.named(file));
   }
   return sources;
@@ -184,12 +123,14 @@ Report compact(Run& run) {
   }
 
   Report report;
-  std::vector<Folder> folders = list_folders(run, tree);
+  std::vector<FolderTable> folders = list_folders(run, tree);
   if (folders.empty()) {
     run.tally().note("found nothing to compact");
     return report;
   }
-  const std::vector<WrittenPart> parts = write_folders(run, tree, folders, output, report);
+  const std::vector<WrittenPart> parts =
+      write_folders(run, folders, output, {job.delete_source, tree.is_in_place()}, report);
+  if (folders.empty()) return report;
   if (removal) {
     removal->commit(output, parts, sources_of(tree, folders), report);
   } else {

@@ -4,16 +4,13 @@
 
 #include <algorithm>
 #include <array>
-#include <nlohmann/json.hpp>
 #include <stdexcept>
 
 #include "cleave/error.hpp"
-#include "io/text.h"
+#include "text/json_fields.h"
 
 namespace cleave::engine {
 namespace {
-
-using Json = nlohmann::json;
 
 constexpr int format_version = 1;
 constexpr std::string_view journal_format = "cleave-compact-journal";
@@ -102,6 +99,7 @@ CompactJournal read_journal(const Json& fields) {
 WatchState read_state(const Json& fields) {
   WatchState state{read_bytes(fields.at("source")), fields.at("next_round").get<uint64_t>(),
                    read_files(fields.at("taken")), read_files(fields.at("gone"))};
+  if (fields.contains("table")) from_stored(fields.at("table"), state.table);
   if (const Json& round = fields.at("round"); !round.is_null()) {
     const auto* step = std::ranges::find(step_names, read_bytes(round.at("step")));
     expect(step != step_names.end());
@@ -138,14 +136,17 @@ std::string to_text(const CompactJournal& journal) {
 }
 
 std::string to_text(const WatchState& state) {
+  std::optional<TableForm> table = state.table;
   const std::string round =
       state.round ? fmt::format("{{\"number\": {}, \"step\": \"{}\",\n {}}}", state.round->number,
                                 step_names.at(static_cast<size_t>(state.round->step)),
                                 transfer_text(state.round->transfer))
                   : "null";
-  return document_text(state_format, state.source,
-                       fmt::format("\"next_round\": {},\n \"round\": {},\n \"taken\": {},\n \"gone\": {}",
-                                   state.next_round, round, list_text(state.taken), list_text(state.gone)));
+  return document_text(
+      state_format, state.source,
+      fmt::format("\"next_round\": {},\n \"table\": {},\n \"round\": {},\n \"taken\": {},\n \"gone\": {}",
+                  state.next_round, to_stored(table).dump(), round, list_text(state.taken),
+                  list_text(state.gone)));
 }
 
 CompactJournal parse_compact_journal(std::string_view text, const std::string& path) {

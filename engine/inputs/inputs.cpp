@@ -8,6 +8,7 @@
 #include "inputs/cursor.h"
 #include "inputs/glob.h"
 #include "inputs/natural_order.h"
+#include "inputs/no_data.h"
 #include "io/codec.h"
 #include "io/text.h"
 #include "io/volume.h"
@@ -30,6 +31,14 @@ std::vector<Glob> filters(const std::vector<std::string>& patterns) {
 
 bool any_matches(const std::vector<Glob>& globs, std::string_view path) {
   return std::ranges::any_of(globs, [&](const Glob& glob) { return glob.matches(path); });
+}
+
+// A pattern for a folder, or for everything, does not name the files that it takes in.
+bool is_named_by(const std::vector<std::string>& patterns, std::string_view name) {
+  return std::ranges::any_of(patterns, [&](std::string_view pattern) {
+    const std::string_view last_step = io::base_name(pattern);
+    return last_step.find_first_not_of("*.") != std::string_view::npos && Glob(last_step).matches(name);
+  });
 }
 
 // The files below `folder` that match `pattern`, or lie in a folder that does.
@@ -60,8 +69,13 @@ std::vector<io::Entry> expand(Run& run, const std::string& folder, const std::st
     const bool own =
         expansion.is_output && expansion.is_output(canonical.replace(canonical_bytes, SIZE_MAX, below));
     if (own || excluded) run.tally().remark(own ? Remark::own_output : Remark::excluded, 1);
-    return own || excluded;
+    if (own || excluded) return true;
+    const std::string_view name = io::base_name(below);
+    const bool is_no_data = is_named_as_no_data(name) && !is_named_by(run.job().include, name);
+    if (is_no_data) run.tally().remark(Remark::no_data, 1, 0, file.path);
+    return is_no_data;
   });
+  for (io::Entry& file : listing.files) file.folder_bytes = static_cast<uint32_t>(folder_bytes);
   sort_naturally(listing.files, folder_bytes);
   return std::move(listing.files);
 }
@@ -102,7 +116,8 @@ void add_input(Run& run, Argument& argument, const Expansion& expansion, std::ve
                                                 : expand_glob(run, argument.path, expansion);
   if (files.empty()) {
     throw Error(Code::not_found, argument.path, argument.entry ? "holds no file to read" : "matches no file",
-                "names that start with _ or ., excluded files and the job's own output do not count");
+                "names that start with _ or ., excluded files and the job's own output do not count, nor do "
+                "notes and scripts unless --include names them");
   }
   if (entries.empty()) {
     entries = std::move(files);
@@ -139,8 +154,9 @@ uint64_t total_size(std::span<const io::Entry> entries) {
 std::unique_ptr<io::Source> Inputs::open(Run& run, size_t first, size_t end, const io::ReadRange& range,
                                          unsigned threads_ahead) const {
   const auto some = std::span(entries).subspan(first, end - first);
+  const std::string& encoding = run.job().format.encoding;
   return io::decode(run.io(), some, generate ? generate() : io::open_source(run.io(), some, range),
-                    {run.job().format.encoding, threads_ahead});
+                    {encoding == "none" ? "" : encoding, threads_ahead});
 }
 
 std::vector<io::Entry> list_folder(Run& run, const std::string& folder, const Expansion& expansion) {

@@ -19,6 +19,9 @@ struct Inputs {
   // For bytes that are made, not stored: gives those of the one entry, each time it is called.
   std::function<std::unique_ptr<io::Source>()> generate;
 
+  const std::string& path(size_t input) const {
+    return given_paths.empty() ? entries[input].path : given_paths[input];
+  }
   bool has_pipe() const;
 
   // The decoded bytes of entries [first, end). Extents count their input from `first`.

@@ -23,9 +23,9 @@ install_subdir('../include/cleave', install_dir: get_option('includedir'))
 install_headers('../../io/include/cleave/error.hpp', subdir: 'cleave')
 
 # As flags and not as Requires.private, for which even users of the shared library would need -dev packages.
-private_libs = ['-lfmt', '-lisal', '-luring', '-lxxhash', '-lz', '-lzstd']
+private_libs = ['-ldl', '-lfmt', '-lisal', '-luring', '-lxxhash', '-lz', '-lzstd']
 if get_option('stores')
-  private_libs += ['-lpugixml', '-ldl']
+  private_libs += ['-lpugixml']
 endif
 import('pkgconfig').generate(name: 'cleave', description: 'Split and merge delimited files',
   libraries: ['-L${libdir}', '-lcleave'], libraries_private: private_libs + ['-lstdc++', '-lm', '-pthread'])

@@ -31,6 +31,7 @@ void fill_in(Run& run, const Target& target, bool needs_rule, Cutting& cutting) 
   if (!stated_compression(job) && !writes_one_file(job)) cutting.compression.codec = target.codec;
   cutting.keeps_bom = false;
   cutting.limits = limits_of(target);
+  cutting.limits.check = RowCheck::for_loader;
   if (!needs_rule) return;
   const bool has_size = job.by.empty() && total_size(cutting.table->inputs().entries) != io::unknown_size;
   if (target.readers != 0 && has_size) return choose_part_count(run, target, cutting);
@@ -62,20 +63,34 @@ void validate_target(const Job& job) {
   }
 }
 
-Cutting choose_cutting(Run& run, const Table& table, io::Codec default_codec) {
+namespace {
+
+Cutting choose(Run& run, const Table& table, io::Codec default_codec, bool may_choose_rule) {
   const Job& job = run.job();
   const Compression by_default{static_cast<Compression::Codec>(default_codec)};
   Cutting cutting{.table = &table,
                   .rule = writes_one_file(job) ? Rule{} : job.rule,
                   .compression = stated_compression(job).value_or(by_default),
                   .checksums = !job.manifest.empty() && !job.dry_run};
-  const bool needs_rule = !writes_one_file(job) && !job.rule.rows && !job.rule.size_bytes && !job.rule.parts;
+  const bool needs_rule =
+      may_choose_rule && !writes_one_file(job) && !job.rule.rows && !job.rule.size_bytes && !job.rule.parts;
+  if (job.delete_source) cutting.limits.check = RowCheck::bad_rows;
   if (!job.target.empty()) {
     fill_in(run, target_named(job.target), needs_rule, cutting);
   } else if (needs_rule && job.command == Command::compact) {
     cutting.rule.size_bytes = compact_size_bytes;
   }
   return cutting;
+}
+
+}  // namespace
+
+Cutting choose_cutting(Run& run, const Table& table, io::Codec default_codec) {
+  return choose(run, table, default_codec, true);
+}
+
+RecordLimits choose_limits(Run& run, const Table& table) {
+  return record_limits(choose(run, table, io::Codec::none, false));
 }
 
 }  // namespace cleave::engine

@@ -18,4 +18,7 @@ void validate_target(const Job& job);
 // All but the namer. What the flags leave open comes from --for, and else from the defaults.
 Cutting choose_cutting(Run& run, const Table& table, io::Codec default_codec = io::Codec::none);
 
+// What those parts could not take, without the cost of choosing a rule.
+RecordLimits choose_limits(Run& run, const Table& table);
+
 }  // namespace cleave::engine

@@ -25,7 +25,7 @@ RowSurvey::RowSurvey(const Run& run, const Target& target, const FileForm& form)
       title_(target.title),
       dialect_(form.dialect),
       stand_ins_(stand_ins(target.loader, form)),
-      closing_(form.dialect.delimiter.value_or(0) + std::string(form.crlf ? "\r\n" : "\n")),
+      closing_(std::string(delimiter_text(form.dialect)) + (form.crlf ? "\r\n" : "\n")),
       all_end_in_delimiter_(form.ends_in_delimiter) {}
 
 void RowSurvey::add(const Table& table, const Block& block) {
@@ -67,7 +67,7 @@ void RowSurvey::require_no_stand_in(const Table& table, const Block& block, std:
         Code::bad_data, knows_input ? table.path(origin.input) : "",
         fmt::format("a row holds the byte 0x{:02X}, which {} would take for a delimiter, quote or escape",
                     static_cast<unsigned>(byte), title_),
-        "take it out, or leave out --for", {.record = origin.record});
+        "take it out, or leave out --for", origin.position);
   }
 }
 

@@ -59,7 +59,7 @@ bool has_hidden_step(std::string_view name) {
   return false;
 }
 
-void require_loadable(const Target& target, const Cutting& cutting) {
+void require_loadable(const Job& job, const Target& target, const Cutting& cutting) {
   const Table& table = *cutting.table;
   const auto refusal = [&](const std::string& path, std::string_view what, const char* advice,
                            Position at = {}) {
@@ -67,6 +67,8 @@ void require_loadable(const Target& target, const Cutting& cutting) {
   };
   if (const auto what = find_unloadable(target.loader, table.dialect()))
     throw refusal(table.path(0), *what, "leave out --for");
+  if (!table.header().empty() && job.format.header_rows > 1U)
+    throw refusal(table.path(0), "a header of several rows", "pass --drop-header");
   // All but Spark skip a header by counting lines.
   if (target.loader != Loader::spark && std::ranges::count(table.header(), '\n') > 1)
     throw refusal(table.path(0), "a header with a line break in it", "pass --drop-header", {.record = 1});
@@ -92,7 +94,7 @@ Shipment::Shipment(Run& run, std::string folder)
 
 void Shipment::add(Cutting& cutting, const std::string& subfolder) {
   const Table& table = *cutting.table;
-  require_loadable(target_, cutting);
+  require_loadable(run_.job(), target_, cutting);
   FileForm form{.dialect = table.dialect(),
                 .codec = cutting.compression.codec,
                 .is_json = table.kind() == Format::Kind::jsonl,

@@ -8,6 +8,9 @@
 
 #include "io/source.h"
 #include "loop/text.h"
+#include "simd/classes.h"
+#include "table/cells.h"
+#include "table/problems.h"
 #include "table/table.h"
 
 namespace cleave::engine {
@@ -25,18 +28,13 @@ struct Span {
 
   size_t begin = 0;  // in the block's text
   size_t end = 0;
-  uint64_t offset = 0;          // of `begin` in the decoded input
-  uint64_t records_before = 0;  // in the input, its header too
+  uint64_t offset = 0;                   // of `begin` in the decoded input
+  uint64_t records_before = 0;           // in the input, its header too
+  std::optional<uint64_t> lines_before;  // not known to a task that starts inside the input
   uint64_t records = 0;
-  std::vector<uint32_t> blank_records;  // those that were dropped, counted from 0
+  std::vector<uint32_t> dropped_records;  // counted from 0
 
-  uint64_t rows() const { return records - blank_records.size(); }
-};
-
-// Where a row came from.
-struct Origin {
-  size_t input = 0;
-  uint64_t record = 0;  // as in a Position
+  uint64_t rows() const { return records - dropped_records.size(); }
 };
 
 // A stretch of a block, scanned from a state that may have been a guess.
@@ -97,6 +95,7 @@ struct Block {
   double stored_carried = 0;  // how much before `stored_end` the last of them ends
 
   // shape
+  std::unique_ptr<Findings> findings;  // for inspect
   Batch batch;
   std::vector<Deal> deals;  // instead of the batch, under --by
   std::vector<Hand> hands;  // the like, round robin
@@ -104,17 +103,29 @@ struct Block {
   std::unique_ptr<Cargo> cargo;
 
   const simd::Dialect& dialect() const { return spans.front().layout->dialect; }
-  // Of a byte of the text, once the block is stitched.
+  // Of a byte of the text, once the block is stitched and until it is shaped.
   Position position(const Span& span, size_t at) const {
+    const size_t last_end = simd::last_bit(text.ends(), span.begin, at);
+    const std::string_view before =
+        text.bytes(span.begin, last_end == simd::nowhere ? span.begin : last_end + 1);
     return {span.records_before + simd::count_bits(text.ends(), span.begin, at) + 1,
-            span.offset + (at - span.begin)};
+            span.offset + (at - span.begin),
+            span.lines_before ? *span.lines_before + count_lines(before, span.layout->dialect) + 1 : 0};
   }
   // Of the batch's nth row, counted from 0.
   Origin origin_of(uint64_t row) const {
     auto span = spans.begin();
-    for (; row >= span->rows(); ++span) row -= span->rows();
-    for (const uint32_t blank : span->blank_records) row += blank <= row ? 1 : 0;
-    return {span->input, span->records_before + row + 1};
+    Records rest = batch.records;
+    for (; row >= span->rows(); ++span) {
+      row -= span->rows();
+      rest.drop(rest.before(rest.after_records(span->rows())));
+    }
+    const uint64_t inner_lines = simd::count_byte(rest.before(rest.after_records(row)).bytes(), '\n') - row;
+    for (const uint32_t dropped : span->dropped_records) row += dropped <= row ? 1 : 0;
+    return {span->input,
+            {span->records_before + row + 1,
+             {},
+             span->lines_before ? *span->lines_before + row + inner_lines + 1 : 0}};
   }
 };
 

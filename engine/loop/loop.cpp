@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <utility>
 
 #include "loop/reader.h"
 #include "loop/stitcher.h"
@@ -30,7 +31,7 @@ void keep_to_rows(const Task& task, Flow& flow) {
 Flow start(Run& run, const Task& task, unsigned threads_ahead, Consumer consumer,
            const std::stop_token& abandoned) {
   const auto reader = std::make_shared<Reader>(run, task, threads_ahead, abandoned);
-  const auto stitcher = std::make_shared<Stitcher>(run, *task.table);
+  const auto stitcher = std::make_shared<Stitcher>(run, task);
   Flow flow{[reader](Block& block) { return reader->claim(block); },
             {
                 {Step::any_order, [&run, &task](Block& block) { read(run, *task.table, block); }},
@@ -77,6 +78,11 @@ void run_loop(Run& run, std::span<const Task> tasks, const std::function<Consume
           },
       .abandoned = abandoned,
   });
+  const Table* compared = nullptr;
+  for (const Task& task : tasks) {
+    if (task.limits.compares_encodings && std::exchange(compared, task.table) != task.table)
+      compared->require_one_encoding();
+  }
 }
 
 }  // namespace cleave::engine

@@ -18,7 +18,10 @@ struct RecordLimits {
   std::string too_long_advice;
   std::string line_break_cause;  // if set, no record may span lines
   std::string line_break_advice;
-  bool as_stored = false;  // it takes no rewriting: blank lines and other line ends stay
+  bool as_stored = false;    // it takes no rewriting: blank lines and other line ends stay
+  bool counts_only = false;  // only the number of rows is wanted, so no constant need be added to them
+  RowCheck check = RowCheck::none;
+  bool compares_encodings = true;
 };
 
 // A range of a table.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "table/filler.h"
+
 namespace cleave::engine {
 namespace {
 
@@ -75,6 +77,7 @@ bool Reader::open_next_input() {
     span.offset = starts_inside ? task_.first_offset : span.layout->preamble.size_bytes;
     span.records_before = starts_inside ? task_.records_before : span.layout->preamble.records;
     if (!starts_inside) {
+      span.lines_before = span.layout->preamble.lines;
       remark_on(*span.layout, input);
       cursor_.skip(span.offset);
     }
@@ -90,8 +93,11 @@ void Reader::remark_on(const Layout& layout, size_t input) const {
     run_.tally().remark(kind, count, input, task_.table->path(input));
   };
   remark(Remark::skipped_line, layout.preamble.skipped_lines);
-  remark(Remark::title_line, layout.preamble.title_lines);
+  const bool keeps_titles = run_.job().format.keep_title && input == 0;
+  remark(Remark::title_line, keeps_titles ? 0 : layout.preamble.title_lines);
   remark(Remark::blank_line, layout.preamble.blank_lines);
+  remark(Remark::underline, layout.preamble.underlines);
+  remark(Remark::other_quoting, quotes_alike(layout.dialect, task_.table->dialect()) ? 0 : 1);
   remark(Remark::other_columns, layout.other_columns ? 1 : 0);
   remark(Remark::other_delimiter,
          layout.dialect.delimiter && layout.dialect.delimiter != task_.table->dialect().delimiter ? 1 : 0);
@@ -148,7 +154,9 @@ void read(Run& run, const Table& table, Block& block) {
     span.line_end_added = span.last && !table.raw() && data[size - 1] != '\n';
     if (span.line_end_added) {
       const bool had_one = span.layout->dialect.cr_ends_records && data[size - 1] == '\r';
-      run.tally().remark(Remark::added_line_end, had_one ? 0 : 1, span.input, table.path(span.input));
+      const bool is_worth_a_note =
+          !had_one && data[size - 1] != ctrl_z && run.job().command != Command::count;
+      run.tally().remark(Remark::added_line_end, is_worth_a_note ? 1 : 0, span.input, table.path(span.input));
       data[size++] = '\n';
     }
     span.end = size;

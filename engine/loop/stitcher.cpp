@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "table/cells.h"
+#include "table/filler.h"
 #include "table/record_errors.h"
 
 namespace cleave::engine {
@@ -16,15 +17,11 @@ void scan_segment(Run& run, const Block& block, Segment& segment, simd::State en
                                block.text.ends() + segment.begin / 64, nullptr);
 }
 
-void add_flags(simd::Summary& total, const simd::Summary& more) {
-  total.lf_end = total.lf_end || more.lf_end;
-  total.crlf_end = total.crlf_end || more.crlf_end;
-  total.blank = total.blank || more.blank;
-  total.quoted_break = total.quoted_break || more.quoted_break;
-}
-
-void add_sign(size_t& first, size_t more, size_t offset) {
-  if (first == simd::nowhere && more != simd::nowhere) first = offset + more;
+// Leaves out the counts and positions, which belong to one block.
+simd::Summary flags_of(simd::Summary summary) {
+  summary.records = summary.inner_lines = 0;
+  summary.text_after_multiline_field = summary.text_after_backslash_quote = simd::nowhere;
+  return summary;
 }
 
 // Just past the last record that ends in the range, or its start.
@@ -51,56 +48,67 @@ void scan(Run& run, const Table& table, Block& block) {
 
 void Stitcher::stitch(Block& block) {
   Span& front = block.spans.front();
-  if (front.first) state_ = {};
-  if (!front.first) front.records_before = records_before_carry_ + carry_ends_.size();
+  if (front.first) {
+    state_ = {};
+    records_before_carry_ = front.records_before;
+    lines_before_carry_ = front.lines_before;
+  }
   correct_guess(block);
   for (const Span& span : block.spans) check(block, span);
 
+  const uint64_t line_feeds = block.summary.records + block.summary.inner_lines;
   const bool lets_go = lets_unfinished_go(block);
   if (block.summary.records == 0 && !front.last && !lets_go) {
-    records_before_carry_ = front.records_before - carry_ends_.size();
     carry_on(block, front.begin, front.end);
+    carry_line_feeds_ += line_feeds;
     front.end = front.begin;
     return;
   }
+  const bool is_plain = block.spans.size() == 1 && carry_ends_.empty();
+  const uint64_t carried_line_feeds = std::exchange(carry_line_feeds_, 0);
   prepend_carry(block);
-  const bool skips = run_.job().format.skip_last_records != 0;
   for (Span& span : block.spans) {
-    const size_t end =
-        lets_go ? span.end : before_skipped(block, span, last_boundary(block, span.begin, span.end));
-    span.records = block.spans.size() == 1 && !skips ? block.summary.records
-                                                     : simd::count_bits(block.text.ends(), span.begin, end);
-    if (!span.last) {
-      records_before_carry_ = span.records_before + span.records;
+    const size_t whole_end = lets_go ? span.end : last_boundary(block, span.begin, span.end);
+    if (span.line_end_added) drop_ctrl_z(block, span);
+    const size_t trailer_begin = before_trailer(block, span, std::min(whole_end, span.end));
+    const size_t end = before_skipped(block, span, trailer_begin);
+    span.records = is_plain && end == whole_end ? block.summary.records
+                                                : simd::count_bits(block.text.ends(), span.begin, end);
+    if (span.last) {
+      note_left_out(block, span, end, trailer_begin);
+    } else {
       carry_on(block, end, span.end);
-    } else if (skips) {
-      run_.tally().remark(Remark::skipped_last, simd::count_bits(block.text.ends(), end, span.end),
-                          span.input, table_.path(span.input));
+      carry_line_feeds_ = table_.raw() ? 0 : simd::count_byte(carry_, '\n');
+      records_before_carry_ = span.records_before + span.records;
+      lines_before_carry_ = span.lines_before;
+      const bool is_counted = block.spans.size() == 1 && !block.dialect().cr_ends_records;
+      if (lines_before_carry_) {
+        *lines_before_carry_ += is_counted ? carried_line_feeds + line_feeds - carry_line_feeds_
+                                           : count_lines(block.text.bytes(span.begin, end), block.dialect());
+      }
     }
     span.end = end;
   }
 }
 
 void Stitcher::correct_guess(Block& block) {
-  simd::Summary& total = block.summary;
   for (Segment& segment : block.segments) {
     if (segment.entry != state_) scan_segment(run_, block, segment, state_);
     state_ = segment.exit;
-    total.records += segment.summary.records;
-    add_flags(total, segment.summary);
-    add_sign(total.text_after_multiline_field, segment.summary.text_after_multiline_field, segment.begin);
-    add_sign(total.text_after_backslash_quote, segment.summary.text_after_backslash_quote, segment.begin);
+    block.summary.add(segment.summary, segment.begin);
   }
 }
 
-void Stitcher::check(const Block& block, const Span& span) const {
+void Stitcher::check(Block& block, const Span& span) {
   const Format& format = run_.job().format;
   const std::string& path = table_.path(span.input);
   // Every read of the file is done by now. If it has changed, that is the cause of whatever else is wrong.
   if (span.last && span.file) span.file->require_unchanged();
   if (table_.raw()) return;
   if (const size_t sign = first_wrong_sign(block.summary, format); sign < span.end) {
-    throw wrong_dialect(block.summary, path, block.position(span, sign));
+    const size_t bytes_after = span.end - sign;
+    prepend_carry(block);
+    throw wrong_dialect(block.summary, path, block.position(span, span.end - bytes_after));
   }
   const size_t boundary = last_boundary(block, span.begin, span.end);
   const size_t carried = boundary == span.begin && !span.first ? unfinished_bytes() : 0;
@@ -109,8 +117,8 @@ void Stitcher::check(const Block& block, const Span& span) const {
       block.dialect().cr_ends_records && unfinished == 1 && block.text.data()[span.end - 1] == '\n';
   if (unfinished <= format.max_record_bytes && (!span.last || unfinished == 0 || is_lf_after_cr)) return;
 
-  Position position = block.position(span, boundary);
-  *position.byte -= carried;
+  prepend_carry(block);
+  const Position position = block.position(span, span.end - unfinished);
   if (!span.last) throw record_too_long(state_.in_quotes(), format, path, position);
   const bool is_escaped = block.dialect().escape && span.end - span.begin > 1 &&
                           block.text.data()[span.end - 2] == block.dialect().escape;
@@ -128,9 +136,11 @@ bool Stitcher::lets_unfinished_go(const Block& block) const {
 }
 
 void Stitcher::prepend_carry(Block& block) {
-  add_flags(block.summary, std::exchange(carry_summary_, {}));
-  if (carry_.empty()) return;
+  block.summary.add(std::exchange(carry_summary_, {}), 0);
   Span& front = block.spans.front();
+  front.records_before = records_before_carry_;
+  front.lines_before = lines_before_carry_;
+  if (carry_.empty()) return;
   if (carry_.size() > front.begin) {
     const size_t shift = io::round_up(carry_.size(), 64) - front.begin;
     Text larger(run_.io().buffers(), block.spans.back().end + shift);
@@ -147,7 +157,6 @@ void Stitcher::prepend_carry(Block& block) {
   for (const size_t end : carry_ends_) simd::set_bit(block.text.ends(), begin + end - 1);
   front.begin = begin;
   front.offset -= carry_.size();
-  front.records_before = records_before_carry_;
   if (carry_.capacity() > io::MiB) std::string().swap(carry_);
   carry_.clear();
   carry_ends_.clear();
@@ -159,14 +168,67 @@ void Stitcher::carry_on(Block& block, size_t begin, size_t end) {
     carry_ends_.push_back(carry_.size() + (++at - begin));
   }
   carry_ += block.text.bytes(begin, end);
-  if (!carry_ends_.empty()) add_flags(carry_summary_, block.summary);
-  carry_summary_.quoted_break = carry_summary_.quoted_break || block.summary.quoted_break;
+  simd::Summary flags = flags_of(block.summary);
+  // What the block's other records showed would be handed on from block to block for ever.
+  if (carry_ends_.empty()) {
+    flags.lf_end = flags.crlf_end = false;
+    flags.may_be_empty = !carry_.empty() && may_start_filler(carry_[0], block.dialect());
+    flags.non_ascii = flags.non_ascii && !simd::is_ascii(block.text.bytes(begin, end));
+  }
+  carry_summary_.add(flags, 0);
   const double stored_per_byte =
       (block.stored_end - block.stored_begin) / static_cast<double>(block.size_bytes);
   block.stored_carried = static_cast<double>(carry_.size()) * stored_per_byte;
   if (carry_.size() - unfinished_bytes() > run_.job().format.max_record_bytes) {
     throw Error(Code::limit, table_.path(block.spans.back().input),
-                "the records that --skip-last holds back pass the record limit", "raise --max-record");
+                "the records that may be left out as the last pass the record limit", "raise --max-record");
+  }
+}
+
+// DOS tools end a file with Ctrl-Z, on a line of its own or right after the last cell.
+void Stitcher::drop_ctrl_z(Block& block, Span& span) const {
+  char* const data = block.text.data();
+  if (as_stored_ || !table_.is_trailer(block.text.bytes(span.end - 2, span.end - 1))) return;
+  const bool is_alone = last_boundary(block, span.begin, span.end - 1) == span.end - 2;
+  if (is_alone || !simd::test_bit(block.text.ends(), span.end - 1)) return;
+  data[span.end - 2] = '\n';
+  simd::set_bit(block.text.ends(), --span.end - 1);
+  run_.tally().remark(Remark::ctrl_z, 1, span.input, table_.path(span.input));
+}
+
+// A trailer is known for one only at the input's end, so until then it waits, with the blank lines after it.
+size_t Stitcher::before_trailer(const Block& block, const Span& span, size_t end) const {
+  if (as_stored_ || table_.raw() || (span.last && span.goes_on)) return end;
+  for (size_t at = end; at > span.begin;) {
+    const size_t begin = last_boundary(block, span.begin, at - 1);
+    const std::string_view text = record_text(block.text.bytes(begin, at), block.dialect());
+    if (table_.is_trailer(text)) {
+      end = begin;
+    } else if (filler_in(text, block.dialect()) != Filler::blank_line) {
+      break;
+    }
+    at = begin;
+  }
+  return end;
+}
+
+void Stitcher::note_left_out(const Block& block, const Span& span, size_t rows_end,
+                             size_t trailer_begin) const {
+  const std::string& path = table_.path(span.input);
+  run_.tally().remark(Remark::skipped_last, simd::count_bits(block.text.ends(), rows_end, trailer_begin),
+                      span.input, path);
+  for (size_t at = trailer_begin, last = 0;
+       (last = simd::first_bit(block.text.ends(), at, span.end)) != simd::nowhere; at = last + 1) {
+    const std::string_view text = record_text(block.text.bytes(at, last + 1), block.dialect());
+    const bool is_count = is_row_count(text);
+    if (is_count && run_.job().delete_source) {
+      throw Error(Code::bad_data, path, "ends in a count of rows, which would be lost with it",
+                  "if every file ends so, pass --skip-last 1 to drop that line", block.position(span, at));
+    }
+    run_.tally().remark(is_count                  ? Remark::row_count
+                        : table_.is_trailer(text) ? Remark::ctrl_z
+                                                  : Remark::blank_line,
+                        1, span.input, path);
   }
 }
 
@@ -175,8 +237,7 @@ size_t Stitcher::before_skipped(const Block& block, const Span& span, size_t end
   if (span.goes_on) return end;
   for (uint64_t left = run_.job().format.skip_last_records; left > 0 && end > span.begin;) {
     const size_t begin = last_boundary(block, span.begin, end - 1);
-    const bool is_blank = record_text(block.text.bytes(begin, end), block.dialect()).empty();
-    left -= is_blank && !table_.blank_lines_are_rows() ? 0 : 1;
+    left -= table_.drops(record_text(block.text.bytes(begin, end), block.dialect()), block.dialect()) ? 0 : 1;
     end = begin;
   }
   return end;

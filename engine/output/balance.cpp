@@ -42,7 +42,8 @@ Amount total_of(std::span<const WrittenPart> parts) {
 Amount measure_table(Run& run, const Table& table) {
   Amount total;
   const auto add = [&](Block& block) { total += amount_of(block.batch.records); };
-  const Task task = whole_table(table);
+  Task task = whole_table(table);
+  task.limits.counts_only = run.job().command == Command::count;
   run_loop(run, std::span(&task, 1), [&](size_t) { return Consumer{{{Step::in_order, add}}}; });
   return total;
 }

@@ -24,7 +24,7 @@ struct LikelyTooManyParts {};
 PartForm make_form(const Cutting& cutting, io::Encoder* encoder) {
   const Table& table = *cutting.table;
   PartForm form{.encoder = encoder, .checksums = cutting.checksums, .many_open = !table.key_names().empty()};
-  form.opening = form.prefix = cutting.keeps_bom ? table.bom_and_header() : table.header();
+  form.opening = form.prefix = cutting.prefix();
   if (encoder != nullptr) {
     if (!form.prefix.empty()) form.encoded_prefix = encoder->encode(form.prefix);
     const std::unique_ptr<io::Envelope> envelope = encoder->envelope();
@@ -37,18 +37,6 @@ PartForm make_form(const Cutting& cutting, io::Encoder* encoder) {
                 "raise --size");
   }
   return form;
-}
-
-RecordLimits limits_of(const Cutting& cutting, const PartForm& form) {
-  RecordLimits limits = cutting.limits;
-  if (cutting.rule.size_bytes && form.encoder == nullptr &&
-      form.most_bytes - form.prefix.size() < limits.most_bytes) {
-    limits.most_bytes = form.most_bytes - form.prefix.size();
-    limits.too_long_cause = fmt::format("does not fit a part of {} bytes{}", form.most_bytes,
-                                        form.prefix.empty() ? "" : " beside the header");
-    limits.too_long_advice = "raise --size";
-  }
-  return limits;
 }
 
 bool has_recount(const Cutting& cutting) { return cutting.recount != nullptr; }
@@ -153,7 +141,7 @@ class Writing {
     PartTask task{.range = range_of(cutting), .form = &form};
     task.range.end_input = task.range.first_input + share.end_input;
     task.range.first_input += share.first_input;
-    task.range.limits = limits_of(cutting, form);
+    task.range.limits = record_limits(cutting);
     task.setting = {cutting.rule, form.prefix.size(), task.range.size_bytes(), form.encoder != nullptr,
                     totals_[table]};
     if (cutting.rule.parts) task.setting.rule.parts = share.parts;
@@ -211,6 +199,20 @@ class Writing {
 };
 
 }  // namespace
+
+RecordLimits record_limits(const Cutting& cutting) {
+  RecordLimits limits = cutting.limits;
+  if (!cutting.rule.size_bytes || cutting.codec() != io::Codec::none) return limits;
+  const uint64_t prefix_bytes = cutting.prefix().size();
+  const uint64_t room_bytes = *cutting.rule.size_bytes - std::min(prefix_bytes, *cutting.rule.size_bytes);
+  if (room_bytes < limits.most_bytes) {
+    limits.most_bytes = room_bytes;
+    limits.too_long_cause = fmt::format("does not fit a part of {} bytes{}", *cutting.rule.size_bytes,
+                                        prefix_bytes == 0 ? "" : " beside the header");
+    limits.too_long_advice = "raise --size";
+  }
+  return limits;
+}
 
 void require_few_enough(const Job& job, uint64_t parts) {
   if (parts <= most_parts(job)) return;

@@ -5,6 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "output/earlier_parts.h"
+#include "output/names.h"
 #include "parts/part_writer.h"
 
 namespace cleave::engine {
@@ -22,9 +24,19 @@ struct Cutting {
   std::function<std::optional<uint64_t>(std::span<const WrittenPart>)> recount;
   std::function<void(const Block&)> observer;  // if set, sees each batch before it is cut, on any thread
   std::optional<Task> range;                   // where only some of the table is this job's to write
+  std::optional<EarlierParts> earlier;
 
   io::Codec codec() const { return static_cast<io::Codec>(compression.codec); }
+  std::string prefix() const { return keeps_bom ? table->bom_and_header() : table->header(); }
 };
+
+inline PartNames part_names(const Job& job, const Cutting& cutting) {
+  return {job.name_template, cutting.table->inputs(), cutting.codec(),
+          cutting.earlier ? cutting.earlier->extension : std::nullopt};
+}
+
+// Its own limits, and that of --size.
+RecordLimits record_limits(const Cutting& cutting);
 
 // Throws past --max-parts.
 void require_few_enough(const Job& job, uint64_t parts);

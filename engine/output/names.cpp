@@ -89,8 +89,10 @@ PartNames::PartNames(std::string_view pattern, std::string_view stem, std::strin
   while (codec_by_suffix('0' + after_) != io::Codec::none) after_.resize(after_.rfind('.'));
 }
 
-PartNames::PartNames(std::string_view pattern, const Inputs& inputs, io::Codec codec)
-    : PartNames(pattern, name_parts_after(inputs).stem, name_parts_after(inputs).extension, codec) {}
+PartNames::PartNames(std::string_view pattern, const Inputs& inputs, io::Codec codec,
+                     const std::optional<std::string>& extension)
+    : PartNames(pattern, name_parts_after(inputs).stem,
+                extension ? *extension : name_parts_after(inputs).extension, codec) {}
 
 std::string PartNames::name(uint64_t number) const {
   return fmt::format("{}{:0{}}{}{}", before_, number, width_, after_, suffix_);

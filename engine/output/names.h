@@ -8,6 +8,7 @@
 
 #include "inputs/inputs.h"
 #include "io/codec.h"
+#include "table/folder_columns.h"
 
 namespace cleave::engine {
 
@@ -16,7 +17,8 @@ class PartNames {
  public:
   // An empty pattern is {stem}_{n}{ext}. Throws Code::usage for one that makes no sense.
   PartNames(std::string_view pattern, std::string_view stem, std::string_view extension, io::Codec codec);
-  PartNames(std::string_view pattern, const Inputs& inputs, io::Codec codec);
+  PartNames(std::string_view pattern, const Inputs& inputs, io::Codec codec,
+            const std::optional<std::string>& extension = {});
 
   std::string name(uint64_t number) const;
 
@@ -36,9 +38,6 @@ class PartNames {
 
 // The names that the parts of a folder's table would have, if this file were one of them.
 PartNames part_names_like(std::string_view path, std::string_view pattern);
-
-// What Hive calls the empty value in the name of a folder.
-inline constexpr std::string_view empty_partition_value = "__HIVE_DEFAULT_PARTITION__";
 
 // column=value, escaped as Hive does: always one step of a path, and short enough for a file system.
 std::string partition_folder(std::string_view column, std::string_view value);

@@ -10,6 +10,7 @@
 #include "io/text.h"
 #include "loaders/choice.h"
 #include "output/dry_run.h"
+#include "output/stage_text.h"
 #include "run/paths.h"
 #include "text/plural.h"
 
@@ -40,6 +41,8 @@ std::string identity_of(Run& run, const io::Entry& entry) {
   if (io::is_url(entry.path)) return canonical_of(run, entry.path);
   return fmt::format("{} {} {}", entry.version, entry.size_bytes, entry.modified_ns);
 }
+
+bool adds_to_folder(const Job& job) { return job.append || job.delete_source; }
 
 void require_no_input(Run& run, const std::set<std::string>& identities, const Table& table) {
   for (const io::Entry& input : table.inputs().entries) {
@@ -166,7 +169,7 @@ void Output::replace(std::span<const Existing> existing, const Table& table) {
 Placer::Namer Output::name_parts(const Table& table, const PartNames& names, const std::string& subfolder) {
   const std::vector<Existing> existing = find_parts(table, names, subfolder);
   std::unordered_map<std::string, uint64_t> first_numbers;
-  if (run_.job().append || run_.job().delete_source) {
+  if (adds_to_folder(run_.job())) {
     for (const Existing& old : existing) first_numbers[std::string(io::folder_of(old.name))] = old.number + 1;
   } else {
     replace(existing, table);
@@ -187,16 +190,51 @@ Placer::Namer Output::name_file(const Table& table) {
   return [name = std::move(name)](std::string_view, uint64_t) { return name; };
 }
 
-Cutting Output::prepare(const Table& table, const std::string& subfolder, io::Codec default_codec) {
+std::optional<EarlierParts> Output::conform(Table& table, const std::string& subfolder) const {
+  std::optional<EarlierParts> earlier;
+  if (find_earlier_) {
+    earlier = find_earlier_(table);
+  } else if (adds_to_folder(run_.job()) && is_on_volume() && table.has_text()) {
+    earlier = find_earlier_parts(run_, table, io::join_path(path_, subfolder));
+  }
+  if (earlier) table.conform(earlier->form, earlier->where);
+  return earlier;
+}
+
+RecordLimits Output::admit(Table& table, const std::string& subfolder) const {
+  conform(table, subfolder);
+  return choose_limits(run_, table);
+}
+
+void Output::start_over() {
+  destination_->discard();
+  replaced_.clear();
+  dropped_headers_.clear();
+  if (shipment_) shipment_.emplace(run_, path_);
+}
+
+Cutting Output::prepare(Table& table, const std::string& subfolder, io::Codec default_codec) {
+  const Job& job = run_.job();
+  const std::optional<EarlierParts> earlier = conform(table, subfolder);
   Cutting cutting = choose_cutting(run_, table, default_codec);
-  cutting.namer =
-      kind_ == file
-          ? name_file(table)
-          : name_parts(table, {run_.job().name_template, table.inputs(), cutting.codec()}, subfolder);
+  cutting.earlier = earlier;
+  cutting.namer = kind_ == file ? name_file(table) : name_parts(table, part_names(job, cutting), subfolder);
+  if (job.drop_header && table.has_header() && adds_to_folder(job) && (!find_earlier_ || earlier) &&
+      !(earlier && earlier->has_dropped_header))
+    keep_dropped_header(table, subfolder);
   if (shipment_) shipment_->add(cutting, subfolder);
   if (manifest_ && manifest_->existing())
     require_no_input(run_, {identity_of(run_, *manifest_->existing())}, table);
   return cutting;
+}
+
+void Output::keep_dropped_header(const Table& table, const std::string& subfolder) {
+  const std::string name = io::join_path(subfolder, dropped_header_name);
+  // One that no part is left beside belongs to a table that is gone.
+  const bool is_there = is_on_volume() && run_.io().volume(path_).stat(path_of(name));
+  const std::lock_guard lock(mutex_);
+  dropped_headers_[name] = dropped_header_text(table);
+  if (is_there) replaced_.push_back(name);
 }
 
 std::string Output::load_statement(std::span<const WrittenPart> parts) const {
@@ -216,6 +254,7 @@ void Output::commit(std::span<const WrittenPart> parts, Report& report,
                                   counted(replaced_.size(), "existing file")));
   }
   if (shipment_) report.load = load_statement(parts);
+  for (const auto& [name, text] : dropped_headers_) stage_text(*destination_, name, text);
   if (manifest_) manifest_->stage(parts, report);
   std::vector<io::Receipt> receipts = destination_->finish();
   if (manifest_) manifest_->finish(receipts);

@@ -1,6 +1,7 @@
 // Where a job's parts go: what is already there, and the commit.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -11,6 +12,7 @@
 #include "loaders/shipment.h"
 #include "manifest/manifest_file.h"
 #include "output/cutting.h"
+#include "output/earlier_parts.h"
 #include "output/names.h"
 
 namespace cleave::engine {
@@ -30,10 +32,17 @@ class Output {
   // How to list the inputs without taking this output for one.
   Expansion expansion() const;
 
-  // How to write this table, and under which names. Refuses existing output, or notes it for --overwrite or
-  // --append. Once for each table, on any thread.
-  Cutting prepare(const Table& table, const std::string& subfolder = "",
-                  io::Codec default_codec = io::Codec::none);
+  // How to write this table, and under which names. Refuses existing output, or notes it for --overwrite;
+  // under --append, the table takes on its form. Once for each table, on any thread.
+  Cutting prepare(Table& table, const std::string& subfolder = "", io::Codec default_codec = io::Codec::none);
+  // As much of that as shows whether a table may be written, and what its rows must keep to. Notes nothing.
+  RecordLimits admit(Table& table, const std::string& subfolder = "") const;
+  // Forgets what has been prepared and staged.
+  void start_over();
+
+  // For a job whose earlier parts are not looked for in its own folder.
+  using FindEarlier = std::function<std::optional<EarlierParts>(const Table&)>;
+  void set_earlier(FindEarlier find) { find_earlier_ = std::move(find); }
 
   // Waits until the parts of all the tables are staged, publishes them, and adds them to the report, which
   // already describes the tables. The load statement and the manifest are made here too.
@@ -56,6 +65,8 @@ class Output {
   void replace(std::span<const Existing> existing, const Table& table);
   Placer::Namer name_parts(const Table& table, const PartNames& names, const std::string& subfolder);
   Placer::Namer name_file(const Table& table);
+  std::optional<EarlierParts> conform(Table& table, const std::string& subfolder) const;
+  void keep_dropped_header(const Table& table, const std::string& subfolder);
   void take_manifest_and_target();
   std::string load_statement(std::span<const WrittenPart> parts) const;
 
@@ -66,6 +77,8 @@ class Output {
   std::unique_ptr<io::Destination> destination_;
   std::mutex mutex_;  // for what prepare() notes
   std::vector<std::string> replaced_;
+  std::map<std::string, std::string> dropped_headers_;  // by their names below the output
+  FindEarlier find_earlier_;
   std::optional<Shipment> shipment_;
   std::optional<ManifestFile> manifest_;  // after the destination, whose new folders it may lie in
 };

@@ -85,7 +85,7 @@ class PartWriter {
       return {Code::limit, table.inputs().entries.size() == 1 ? table.path(0) : "", cause, "raise --size"};
     }
     const Origin origin = block.origin_of(batch.before(record.begin).count);
-    return {Code::limit, table.path(origin.input), cause, "raise --size", {origin.record}};
+    return {Code::limit, table.path(origin.input), cause, "raise --size", origin.position};
   }
 
   Run& run_;

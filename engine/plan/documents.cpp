@@ -3,18 +3,10 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
-#include <nlohmann/json.hpp>
+#include "text/json_fields.h"
 
-#include "io/text.h"
-
-namespace cleave::engine {
-namespace {
-
-using Json = nlohmann::json;
-
-constexpr int version = 1;
-
-// Each of these lists a type's fields once, for both writing and reading.
+// Each `fields` is in its type's namespace, where the functions that call it will look.
+namespace cleave {
 
 void fields(Format& format, auto field) {
   field("kind", format.kind);
@@ -27,6 +19,13 @@ void fields(Format& format, auto field) {
   field("encoding", format.encoding);
   field("line_end", format.line_end);
   field("max_record_bytes", format.max_record_bytes);
+  field("long_delimiter", format.long_delimiter);
+  field("escapes_only_in_quotes", format.escapes_only_in_quotes);
+  field("header_rows", format.header_rows);
+  field("keep_title", format.keep_title);
+  field("drop_empty", format.drop_empty);
+  field("ragged", format.ragged);
+  field("folder_columns", format.folder_columns);
 }
 
 void fields(Rule& rule, auto field) {
@@ -59,12 +58,19 @@ void fields(Job& job, auto field) {
   field("sync", job.sync);
 }
 
-void fields(io::Entry& entry, auto field) {
+namespace io {
+
+void fields(Entry& entry, auto field) {
   field("path", entry.path);
   field("bytes", entry.size_bytes);
   field("modified_ns", entry.modified_ns);
   field("version", entry.version);
+  field("folder_bytes", entry.folder_bytes);
 }
+
+}  // namespace io
+
+namespace engine {
 
 void fields(Point& point, auto field) {
   field("input", point.input);
@@ -79,6 +85,7 @@ void fields(Plan& plan, auto field) {
   field("work_folder", plan.work_folder);
   field("inputs", plan.inputs);
   field("one_named_file", plan.one_named_file);
+  field("earlier", plan.earlier);
   field("bounds", plan.bounds);
   field("scans", plan.scans);
   field("first_number", plan.first_number);
@@ -135,60 +142,17 @@ void fields(TaskReceipt& receipt, auto field) {
   field("emit", receipt.emit);
 }
 
+namespace {
+
+// Version 2 only adds fields, but a reader of version 1 would pass over them and write other parts.
+constexpr int version = 2;
+
 template <class Document>
 constexpr const char* document_name = "plan";
 template <>
 constexpr const char* document_name<SliceSummary> = "summary";
 template <>
 constexpr const char* document_name<TaskReceipt> = "receipt";
-
-template <class T>
-concept Optional = requires(T value) {
-  value.has_value();
-};
-template <class T>
-concept List = requires(T value) {
-  value.emplace_back();
-};
-
-// JSON holds only UTF-8, so text is percent-encoded.
-template <class T>
-Json written(T& value) {
-  if constexpr (std::is_same_v<T, char>) {
-    return io::percent_encode({&value, 1});
-  } else if constexpr (std::is_same_v<T, std::string>) {
-    return io::percent_encode(value);
-  } else if constexpr (std::is_scalar_v<T>) {
-    return value;
-  } else if constexpr (Optional<T>) {
-    return value ? written(*value) : Json();
-  } else if constexpr (List<T>) {
-    Json list = Json::array();
-    for (auto& item : value) list.push_back(written(item));
-    return list;
-  } else {
-    Json object;
-    fields(value, [&](const char* name, auto& field) { object[name] = written(field); });
-    return object;
-  }
-}
-
-template <class T>
-void read(const Json& json, T& value) {
-  if constexpr (std::is_same_v<T, char>) {
-    value = io::percent_decode(json.get_ref<const std::string&>())[0];
-  } else if constexpr (std::is_same_v<T, std::string>) {
-    value = io::percent_decode(json.get_ref<const std::string&>());
-  } else if constexpr (std::is_scalar_v<T>) {
-    json.get_to(value);
-  } else if constexpr (Optional<T>) {
-    if (!json.is_null()) read(json, value.emplace());
-  } else if constexpr (List<T>) {
-    for (const Json& item : json) read(item, value.emplace_back());
-  } else {
-    fields(value, [&](const char* name, auto& field) { read(json.at(name), field); });
-  }
-}
 
 std::string checksum_of(const Json& body) {
   const std::string text = body.dump();
@@ -206,7 +170,7 @@ std::string to_text(const Document& document) {
   Json json;
   json["cleave"] = document_name<Document>;
   json["version"] = version;
-  json["checksum"] = checksum_of(json["content"] = written(copy));
+  json["checksum"] = checksum_of(json["content"] = to_stored(copy));
   return json.dump() + '\n';
 }
 
@@ -216,15 +180,15 @@ Document from_text(std::string_view text, const std::string& path) {
   const Json json = Json::parse(text, is_shallow, false);
   if (!json.contains("cleave") || json["cleave"] != kind || !json.contains("version"))
     throw Error(Code::bad_data, path, fmt::format("is not a {}", kind), "cleave split --plan makes a plan");
-  if (json["version"] != version) {
-    throw Error(
-        Code::bad_data, path,
-        fmt::format("is a {} of version {}, and this cleave reads {}", kind, json["version"].dump(), version),
-        "use one cleave on all machines");
+  if (json["version"] != 1 && json["version"] != version) {
+    throw Error(Code::bad_data, path,
+                fmt::format("is a {} of version {}, and this cleave reads up to {}", kind,
+                            json["version"].dump(), version),
+                "use one cleave on all machines");
   }
   try {
     Document document;
-    read(json.at("content"), document);
+    from_stored(json.at("content"), document);
     if (json.at("checksum") == checksum_of(json.at("content"))) return document;
   } catch (const Json::exception&) {
     // A field is missing or of another type, which is damage too.
@@ -239,4 +203,5 @@ template Plan from_text(std::string_view, const std::string&);
 template SliceSummary from_text(std::string_view, const std::string&);
 template TaskReceipt from_text(std::string_view, const std::string&);
 
-}  // namespace cleave::engine
+}  // namespace engine
+}  // namespace cleave

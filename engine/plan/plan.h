@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "output/earlier_parts.h"
 #include "parts/placer.h"
 
 namespace cleave::engine {
@@ -28,6 +29,7 @@ struct Plan {
   std::string work_folder;  // for summaries and receipts
   std::vector<io::Entry> inputs;
   bool one_named_file = false;
+  std::optional<EarlierParts> earlier;  // those that --append numbers on from
 
   // Each round has a task for each slice between two of these. A bound may lie inside a quoted field.
   std::vector<Point> bounds;

@@ -54,7 +54,7 @@ void PlannedSplit::require_unchanged(size_t first, size_t end) {
   }
 }
 
-const Table& PlannedSplit::table() {
+Table& PlannedSplit::table() {
   if (table_) return *table_;
   require_unchanged(0, 1);
   Inputs inputs{.entries = plan_.inputs, .one_named_file = plan_.one_named_file};
@@ -62,11 +62,14 @@ const Table& PlannedSplit::table() {
     inputs.given_paths.push_back(entry.path);
     entry.path = from_anywhere(plan_.made_in, entry.path);
   }
-  return table_.emplace(run_, std::move(inputs));
+  table_.emplace(run_, std::move(inputs));
+  if (plan_.earlier) table_->conform(plan_.earlier->form, plan_.earlier->where);
+  return *table_;
 }
 
 PartNames PlannedSplit::names(const Cutting& cutting) {
-  return {plan_.job.name_template, table().inputs(), cutting.codec()};
+  return {plan_.job.name_template, table().inputs(), cutting.codec(),
+          plan_.earlier ? plan_.earlier->extension : std::nullopt};
 }
 
 void PlannedSplit::describe(Report& report) {

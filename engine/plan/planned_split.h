@@ -22,7 +22,7 @@ class PlannedSplit {
   void require_unchanged(size_t first, size_t end);
 
   // Reads the start of the first input, as one machine would.
-  const Table& table();
+  Table& table();
   PartNames names(const Cutting& cutting);
 
   // Adds what run() has read and left out.

@@ -26,7 +26,20 @@ constexpr std::array<std::string_view, static_cast<size_t>(Remark::kinds)> sente
     "added a last line end to {0} input{1}",
     "kept {0} last record{1} with another number of fields: a possible trailer, which --skip-last 1 leaves "
     "out",
+    "passed over {0} file{1} named like notes or scripts; --include takes them in",
+    "left out {0} line{1} of dashes under the header",
+    "left out {0} closing line{1} such as (2 rows affected)",
+    "left out {0} Ctrl-Z mark{1} at the end",
+    "kept {0} row{1} of nothing but delimiters, which --drop-empty leaves out",
+    "left out {0} row{1} by --drop-empty",
+    "kept {0} last row{1} that may be a total, which --skip-last 1 leaves out",
+    "changed the quotes or escapes of {0} input{1}",
+    "mended the quotes of {0} row{1}",
+    "",
+    "",
 };
+
+bool is_of_listing(Remark kind) { return kind < Remark::empty_input || kind == Remark::no_data; }
 
 }  // namespace
 
@@ -35,7 +48,7 @@ void Tally::remark(Remark kind, uint64_t count, size_t input, std::string_view p
   const std::lock_guard lock(mutex_);
   Remarks& remarks = remarks_[static_cast<size_t>(kind)];
   remarks.count += count;
-  if (input < remarks.first_input) {
+  if (input < remarks.first_input || (input == remarks.first_input && path < remarks.first_path)) {
     remarks.first_input = input;
     remarks.first_path = path;
   }
@@ -53,7 +66,9 @@ void Tally::note(std::string sentence) {
 
 void Tally::start_pass(double weight) {
   const std::lock_guard lock(mutex_);
-  std::fill(remarks_.begin() + static_cast<size_t>(Remark::empty_input), remarks_.end(), Remarks{});
+  for (size_t kind = 0; kind < remarks_.size(); ++kind) {
+    if (!is_of_listing(static_cast<Remark>(kind))) remarks_[kind] = {};
+  }
   progress_ = {};
   weight_ = weight;
   weight_done_ = 0;
@@ -82,9 +97,10 @@ void Tally::describe(Report& report) const {
   report.bytes_read = progress_.bytes;
   for (size_t kind = 0; kind < remarks_.size(); ++kind) {
     const Remarks& remarks = remarks_[kind];
-    if (remarks.count == 0) continue;
+    if (remarks.count == 0 || sentences[kind].empty()) continue;
     std::string sentence = fmt::format(fmt::runtime(sentences[kind]), remarks.count, plural_s(remarks.count));
-    if (report.inputs > 1 && !remarks.first_path.empty()) sentence += " (first: " + remarks.first_path + ")";
+    const bool is_of_several = report.inputs > 1 || is_of_listing(static_cast<Remark>(kind));
+    if (is_of_several && !remarks.first_path.empty()) sentence += " (first: " + remarks.first_path + ")";
     report.notes.push_back(std::move(sentence));
   }
   report.notes.insert(report.notes.end(), notes_.begin(), notes_.end());

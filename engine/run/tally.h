@@ -28,6 +28,18 @@ enum class Remark {
   other_line_end,
   added_line_end,
   possible_trailer,  // of its records
+  // Plans store these by number, so new ones go at the end.
+  no_data,
+  underline,
+  row_count,
+  ctrl_z,
+  empty_row,
+  dropped_empty_row,
+  possible_total,
+  other_quoting,
+  requoted_row,
+  utf8_input,  // these two are how the tasks of a plan compare their encodings
+  non_utf8_input,
   kinds,
 };
 

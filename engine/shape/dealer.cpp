@@ -5,7 +5,7 @@
 
 #include "io/text.h"
 #include "output/names.h"
-#include "table/cells.h"
+#include "table/folder_columns.h"
 
 namespace cleave::engine {
 
@@ -20,8 +20,16 @@ void Dealer::add(const RowCells& cells, const Layout& layout) {
   if (is_new) {
     std::string folder;
     for (size_t key = 0; key < layout.cell_of_key.size(); ++key) {
-      const std::string value = cell_value(cells.cell(layout.cell_of_key[key]), layout.dialect);
-      folder = io::join_path(folder, partition_folder(table_.key_names()[key], value));
+      const std::string value = cells.value(layout.cell_of_key[key]);
+      const std::string step = partition_folder(table_.key_names()[key], value);
+      if (drops_keys_ && !value.empty() &&
+          (value == empty_partition_value || io::percent_decode(step.substr(step.find('=') + 1)) != value)) {
+        throw Error(Code::limit, "",
+                    "the name of a folder cannot hold this value of " + table_.key_names()[key] +
+                        ", so it would be lost",
+                    "leave out --drop-key");
+      }
+      folder = io::join_path(folder, step);
     }
     spelling->second = lane_of_folder_.try_emplace(std::move(folder), lane_of_folder_.size()).first->second;
   }

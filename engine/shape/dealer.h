@@ -12,7 +12,7 @@ namespace cleave::engine {
 
 class Dealer {
  public:
-  explicit Dealer(const Table& table) : table_(table) {}
+  Dealer(const Table& table, bool drops_keys) : table_(table), drops_keys_(drops_keys) {}
 
   // For each record of the batch, in order.
   void add(const RowCells& cells, const Layout& layout);
@@ -22,6 +22,7 @@ class Dealer {
 
  private:
   const Table& table_;
+  const bool drops_keys_;
   std::string key_;
   // A value may be spelled in several ways, quoted and bare.
   std::unordered_map<std::string, uint32_t> lane_of_spelling_;

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <cstring>
 
+#include "io/text.h"
 #include "shape/dealer.h"
 #include "shape/row_cells.h"
-#include "table/cells.h"
+#include "shape/row_check.h"
+#include "table/filler.h"
+#include "table/folder_columns.h"
 #include "table/record_errors.h"
 
 namespace cleave::engine {
@@ -30,8 +33,9 @@ class Shaper {
         most_bytes_(std::min(task.limits.most_bytes, run.job().format.max_record_bytes)) {}
 
   void shape() {
+    if (task_.limits.check == RowCheck::inspect) block_.findings = std::make_unique<Findings>();
     for (const Span& span : block_.spans) {
-      if (span.last && !span.goes_on && span.records > 0) look_for_trailer(span);
+      if (!table_.raw() && span.records > 0) examine(span);
     }
     Batch& batch = block_.batch;
     batch.stored_begin = block_.stored_begin;
@@ -50,16 +54,72 @@ class Shaper {
   }
 
  private:
+  void examine(const Span& span) {
+    if (span.last && !span.goes_on) {
+      refuse_cut_off_pipe(run_, table_, block_, span);
+      look_for_trailer(span);
+    }
+    if (block_.summary.non_ascii)
+      table_.encodings().look_at(span.input, span.offset, block_.text.bytes(span.begin, span.end));
+    if (block_.summary.may_be_empty && !task_.limits.as_stored) look_for_filler(span);
+    if (task_.limits.check != RowCheck::none) check(span);
+  }
+
+  void look_for_filler(const Span& span) {
+    const simd::Dialect& dialect = span.layout->dialect;
+    uint64_t blank_lines = 0;
+    uint64_t empty_rows = 0;
+    for (size_t begin = span.begin, end = 0; begin < span.end; begin = end) {
+      end = simd::first_bit(block_.text.ends(), begin, span.end) + 1;
+      if (!may_start_filler(block_.text.data()[begin], dialect)) continue;
+      const Filler filler = filler_in(record_text(block_.text.bytes(begin, end), dialect), dialect);
+      blank_lines += filler == Filler::blank_line && !table_.blank_lines_are_rows() ? 1 : 0;
+      empty_rows += filler == Filler::empty_row ? 1 : 0;
+    }
+    const bool drops_empty = run_.job().format.drop_empty;
+    drops_records_ = drops_records_ || blank_lines != 0 || (drops_empty && empty_rows != 0);
+    remark(Remark::blank_line, blank_lines, span);
+    remark(drops_empty ? Remark::dropped_empty_row : Remark::empty_row, empty_rows, span);
+  }
+
+  void check(const Span& span) {
+    const CheckedSpan checked = check_rows(run_, table_, block_, span, task_.limits.check);
+    if (block_.findings)
+      block_.findings->longest_bytes = std::max(block_.findings->longest_bytes, checked.longest_bytes);
+    const size_t loose_before = loose_rows_.size();
+    for (const Flaw& flaw : checked.flaws) {
+      if (block_.findings) {
+        Findings::Found& found = (*block_.findings)[flaw.problem];
+        if (found.rows++ == 0) found.first = {span.input, block_.position(span, flaw.at)};
+      } else if (std::optional<Error> refusal = refusal_for(flaw, run_, table_, block_, span)) {
+        throw std::move(*refusal);
+      } else if (flaw.problem == Problem::loose_quote) {
+        loose_rows_.push_back(flaw.at);
+      }
+    }
+    remark(Remark::requoted_row, loose_rows_.size() - loose_before, span);
+  }
+
+  void remark(Remark kind, uint64_t count, const Span& span) const {
+    run_.tally().remark(kind, count, span.input, table_.path(span.input));
+  }
+
+  bool rewrites_cells(const Layout& layout) const {
+    return layout.rewrites_cells && !task_.limits.counts_only;
+  }
+
   bool is_clean() const {
     if (task_.limits.as_stored) return true;
     const simd::Summary& seen = block_.summary;
     const bool other_line_end =
         block_.dialect().cr_ends_records || (table_.line_end().size() == 2 ? seen.lf_end : seen.crlf_end);
-    const bool has_gaps = block_.spans.size() > 1 && run_.job().format.skip_last_records != 0;
-    return !other_line_end && !has_gaps && table_.key_names().empty() &&
-           (!seen.blank || table_.blank_lines_are_rows()) &&
+    const auto has_gap = [](const Span& span, const Span& next) { return span.end != next.begin; };
+    return (!other_line_end || task_.limits.counts_only) &&
+           std::ranges::adjacent_find(block_.spans, has_gap) == block_.spans.end() &&
+           table_.key_names().empty() && !drops_records_ && loose_rows_.empty() &&
            (!seen.quoted_break || task_.limits.line_break_cause.empty()) &&
-           std::ranges::none_of(block_.spans, [](const Span& span) { return span.layout->rewrites_cells; }) &&
+           std::ranges::none_of(block_.spans,
+                                [&](const Span& span) { return rewrites_cells(*span.layout); }) &&
            !has_record_over(block_.batch.records, most_bytes_);
   }
 
@@ -70,12 +130,15 @@ class Shaper {
     while (dialect.delimiter && last.empty() && !rest.empty()) {
       const size_t begin = rest.boundary_up_to(rest.end - 1);
       last = record_text(block_.text.bytes(begin, rest.end), dialect);
+      if (filler_in(last, dialect) != Filler::none) last = {};
       rest.end = begin;
     }
     if (last.empty()) return;
     const size_t cells = count_cells(run_.scan(), dialect, last);
-    if (cells != span.layout->width && cells != span.layout->row_width) {
-      run_.tally().remark(Remark::possible_trailer, 1, span.input, table_.path(span.input));
+    if (looks_like_a_total(last, dialect)) {
+      remark(Remark::possible_total, 1, span);
+    } else if (cells != span.layout->width && cells != span.layout->row_width) {
+      remark(Remark::possible_trailer, 1, span);
     }
   }
 
@@ -83,7 +146,7 @@ class Shaper {
     const size_t size = block_.batch.records.size_bytes();
     TextBuilder out(run_.io().buffers(), size + size / 8);
     RowCells cells(run_, table_);
-    Dealer dealer(table_);
+    Dealer dealer(table_, run_.job().drop_key);
     for (Span& span : block_.spans) rewrite(span, cells, dealer, out);
     block_.batch.records = out.records();
     block_.text = out.release();
@@ -92,30 +155,40 @@ class Shaper {
 
   void rewrite(Span& span, RowCells& cells, Dealer& dealer, TextBuilder& out) const {
     const Layout& layout = *span.layout;
-    const bool takes_apart = layout.rewrites_cells || !layout.cell_of_key.empty();
-    if (takes_apart) cells.start(block_.text.bytes(span.begin, span.end), layout, table_.path(span.input));
+    const bool is_json = table_.kind() == Format::Kind::jsonl;
+    const bool joins = rewrites_cells(layout) && !is_json;
+    const bool takes_apart = joins || !layout.cell_of_key.empty();
     const std::string_view line_end = table_.line_end();
-    const bool keeps_blank = table_.blank_lines_are_rows();
     const bool refuses_breaks = !task_.limits.line_break_cause.empty();
     const uint64_t rows_before = out.count();
+    auto next_loose = std::ranges::lower_bound(loose_rows_, span.begin);
     uint64_t changed_ends = 0;
     size_t begin = span.begin;
     try {
+      if (takes_apart || !loose_rows_.empty())
+        cells.start(block_.text.bytes(span.begin, span.end), layout, span.input);
+      const std::string members = is_json && rewrites_cells(layout)
+                                      ? as_json_members(table_.folder_keys(), table_.constants(span.input))
+                                      : "";
       for (size_t end = 0; begin < span.end; begin = end) {
         end = simd::first_bit(block_.text.ends(), begin, span.end) + 1;
         const std::string_view text = record_text(block_.text.bytes(begin, end), layout.dialect);
-        if (text.empty() && !keeps_blank) {
-          span.blank_records.push_back(
-              static_cast<uint32_t>(out.count() - rows_before + span.blank_records.size()));
+        if (drops_records_ && table_.drops(text, layout.dialect)) {
+          span.dropped_records.push_back(
+              static_cast<uint32_t>(out.count() - rows_before + span.dropped_records.size()));
           continue;
         }
         if (refuses_breaks && text.find_first_of("\r\n") != std::string_view::npos) {
           throw Error(Code::bad_data, "", task_.limits.line_break_cause, task_.limits.line_break_advice);
         }
         changed_ends += std::string_view(text.end(), block_.text.data() + end) == line_end ? 0 : 1;
-        if (takes_apart) cells.split(text);
+        const bool is_loose = next_loose != loose_rows_.end() && *next_loose == begin;
+        next_loose += is_loose ? 1 : 0;
+        if (takes_apart || is_loose) cells.split(text);
         if (!layout.cell_of_key.empty()) dealer.add(cells, layout);
-        const size_t size = layout.rewrites_cells ? cells.join(out) : copy(text, out);
+        const size_t size = joins || is_loose ? cells.join(out, is_loose)
+                            : members.empty() ? copy(text, out)
+                                              : add_members(text, members, out);
         if (size + line_end.size() > most_bytes_) throw too_long();
         char* after = out.reserve(size + 2) + size;
         after[0] = line_end[0];
@@ -134,13 +207,26 @@ class Shaper {
     if (span.line_end_added && !span.layout->dialect.cr_ends_records && table_.line_end().size() == 2 &&
         changed_ends > 0)
       --changed_ends;
-    run_.tally().remark(Remark::blank_line, span.blank_records.size(), span.input, table_.path(span.input));
-    run_.tally().remark(Remark::other_line_end, changed_ends, span.input, table_.path(span.input));
+    remark(Remark::other_line_end, task_.limits.counts_only ? 0 : changed_ends, span);
   }
 
   static size_t copy(std::string_view text, TextBuilder& out) {
     std::memcpy(out.reserve(text.size() + 2), text.data(), text.size());
     return text.size();
+  }
+
+  static size_t add_members(std::string_view object, std::string_view members, TextBuilder& out) {
+    object = io::trimmed(object);
+    if (!object.starts_with('{') || !object.ends_with('}'))
+      throw Error(Code::bad_data, "", "is no JSON object, so the keys of its folders cannot be added",
+                  "pass --no-folder-columns");
+    object = io::trimmed(object.substr(0, object.size() - 1));
+    char* const begin = out.reserve(object.size() + members.size() + 4);
+    char* at = std::ranges::copy(object, begin).out;
+    if (object.size() > 1) *at++ = ',';
+    at = std::ranges::copy(members, at).out;
+    *at++ = '}';
+    return static_cast<size_t>(at - begin);
   }
 
   Error too_long() const {
@@ -153,6 +239,8 @@ class Shaper {
   const Table& table_;
   Block& block_;
   const uint64_t most_bytes_;
+  bool drops_records_ = false;
+  std::vector<size_t> loose_rows_;  // where those start whose quotes a loader needs mended
 };
 
 }  // namespace

@@ -2,7 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <bit>
+
 #include "cleave/error.hpp"
+#include "io/text.h"
+#include "simd/classes.h"
 
 namespace cleave::engine {
 namespace {
@@ -38,6 +43,8 @@ constexpr Signature signatures[] = {
     {"\0ustar"sv, "a tar archive", unpack_it, 256},
     {"\x1F\x8B\x08", "a gzip file inside another", unpack_it},
     {"\x28\xB5\x2F\xFD", "a zstd file inside another", unpack_it},
+    {"\x78\x9C", "a zlib stream", unpack_it},
+    {"\177ELF", "a program", leave_it},
     {"%PDF-", "a PDF document", leave_it},
     {"\x89PNG", "a PNG image", leave_it},
     {"\xFF\xD8\xFF", "a JPEG image", leave_it},
@@ -52,9 +59,41 @@ bool is_utf16(std::string_view start, size_t nul_parity) {
   return true;
 }
 
+struct Controls {
+  size_t count = 0;
+  int kinds = 0;
+};
+
+// Those that no text has: not white space, colour codes, Ctrl-Z, or the separators of Hive and ASCII.
+Controls odd_controls(std::string_view text) {
+  constexpr std::string_view usual = "\t\n\v\f\r\x1A\x1B\x01\x02\x03\x1C\x1D\x1E\x1F";
+  size_t count = 0;
+  uint32_t seen = 0;
+  for (const unsigned char byte : text) {
+    if (byte >= ' ' || usual.find(static_cast<char>(byte)) != std::string_view::npos) continue;
+    ++count;
+    seen |= 1U << byte;
+  }
+  return {count, std::popcount(seen)};
+}
+
+// Text may hold a stray NUL. Compressed bytes are one in fourteen odd, and of every kind; other binary
+// formats start with a header that is full of zeros.
+bool is_text(std::string_view start) {
+  start = start.substr(0, 1024);
+  if (!simd::has_control(start)) return true;
+  const Controls all = odd_controls(start);
+  if (all.kinds >= 4 && all.count * 32 >= start.size()) return false;
+  const std::string_view line = start.substr(0, start.find('\n'));
+  const Controls first = odd_controls(line);
+  const bool is_utf8 = io::find_invalid_utf8(line) + 3 >= line.size();
+  return first.count < 2 ||
+         (first.count * 2 < line.size() && first.kinds < 3 && (is_utf8 || first.kinds < 2));
+}
+
 }  // namespace
 
-void refuse_binary(std::string_view start, const std::string& path) {
+void refuse_binary(std::string_view start, const std::string& path, const Format& format) {
   for (const Signature& signature : signatures) {
     if (start.size() > signature.offset && start.substr(signature.offset).starts_with(signature.magic)) {
       throw Error(Code::bad_data, path, fmt::format("this is {}, not delimited text", signature.what),
@@ -65,6 +104,10 @@ void refuse_binary(std::string_view start, const std::string& path) {
     throw Error(Code::bad_data, path, "this looks like UTF-16 without a byte order mark",
                 fmt::format("pass --encoding utf-16{}", start[0] == '\0' ? "be" : "le"));
   }
+  const bool is_vouched_for = format.encoding == "none" && format.delimiter;
+  if (!is_vouched_for && !is_text(start))
+    throw Error(Code::bad_data, path, "its bytes are not text",
+                "unpack it if it is compressed, or else leave it out with --exclude");
 }
 
 }  // namespace cleave::engine

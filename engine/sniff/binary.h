@@ -3,9 +3,11 @@
 #include <string>
 #include <string_view>
 
+#include "cleave/job.hpp"
+
 namespace cleave::engine {
 
-// Throws, saying what the file is, if its first bytes are those of a format that is not delimited text.
-void refuse_binary(std::string_view start, const std::string& path);
+// Throws unless its first bytes are text, saying what the file is where that is known.
+void refuse_binary(std::string_view start, const std::string& path, const Format& format);
 
 }  // namespace cleave::engine

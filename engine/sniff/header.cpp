@@ -4,8 +4,13 @@
 #include <array>
 #include <charconv>
 #include <cstdlib>
+#include <numeric>
+#include <set>
 
+#include "io/text.h"
+#include "sniff/text_header.h"
 #include "table/cells.h"
+#include "table/filler.h"
 
 namespace cleave::engine {
 namespace {
@@ -14,12 +19,10 @@ constexpr size_t rows_weighed = 32;
 constexpr size_t columns_weighed = 256;
 
 struct Column {
-  std::array<size_t, 6> cells_of_kind{};
+  std::array<size_t, static_cast<size_t>(ValueKind::kinds)> cells_of_kind{};
 
   size_t of(ValueKind kind) const { return cells_of_kind[static_cast<size_t>(kind)]; }
-  size_t typed() const {
-    return of(ValueKind::number) + of(ValueKind::date) + of(ValueKind::email) + of(ValueKind::uuid);
-  }
+  size_t typed() const { return std::accumulate(cells_of_kind.begin() + 2, cells_of_kind.end(), size_t{0}); }
   size_t filled() const { return typed() + of(ValueKind::text); }
 
   ValueKind kind() const {
@@ -29,11 +32,14 @@ struct Column {
   }
 };
 
-std::vector<Column> survey(Rows rows, size_t width, const simd::Dialect& dialect) {
+std::vector<Column> survey(Rows rows, size_t width, const simd::Dialect& dialect, const Row* header) {
   std::vector<Column> columns(std::min(width, columns_weighed));
   for (const Row& row : rows.first(std::min(rows.size(), rows_weighed))) {
     // A total or a trailer under a short table would pass for text in its first column.
-    if (row.cells.size() != width && &row != rows.data() && &row == &rows.back()) continue;
+    const bool is_last_of_several = &row != rows.data() && &row == &rows.back();
+    if (is_last_of_several && (row.cells.size() != width || looks_like_a_total(row.record, dialect)))
+      continue;
+    if (is_row_count(row.cells[0]) || (header != nullptr && row.cells == header->cells)) continue;
     for (size_t at = 0; at < std::min(columns.size(), row.cells.size()); ++at) {
       ++columns[at].cells_of_kind[static_cast<size_t>(kind_of(row.cells[at], dialect))];
     }
@@ -57,14 +63,6 @@ std::vector<long> whole_numbers(const Row& row, const simd::Dialect& dialect) {
 
 bool is_year(long number) { return number >= 1900 && number <= 2100; }
 
-// Numbers that name columns: they go up by one, are years, or are the lone 0 of a pandas series.
-bool counts_up(const Row& row, const simd::Dialect& dialect) {
-  const std::vector<long> numbers = whole_numbers(row, dialect);
-  if (numbers.size() < 2) return row.cells.size() == 2 && row.cells[0].empty() && row.cells[1] == "0";
-  const auto out_of_step = [](long a, long b) { return b - a != 1 && !(is_year(a) && is_year(b) && a != b); };
-  return std::ranges::adjacent_find(numbers, out_of_step) == numbers.end();
-}
-
 // country,2023 above DE,10 is as likely a header as a row.
 bool has_lone_year(const Row& first, Rows below, const simd::Dialect& dialect) {
   const std::vector<long> numbers = whole_numbers(first, dialect);
@@ -76,38 +74,95 @@ bool has_lone_year(const Row& first, Rows below, const simd::Dialect& dialect) {
          kind_of(first.cells[0], dialect) == ValueKind::text && std::ranges::none_of(below, is_near);
 }
 
-// A column's name is seldom one of its values too, except in a row that repeats the whole header.
-bool recurs_below(const Row& first, Rows below, const simd::Dialect& dialect) {
-  return std::ranges::any_of(below, [&](const Row& row) {
-    for (size_t at = 0; at < std::min(first.cells.size(), row.cells.size()); ++at) {
-      if (row.cells[at] == first.cells[at] && kind_of(row.cells[at], dialect) == ValueKind::text)
-        return row.cells != first.cells;
-    }
-    return false;
-  });
+// Any row of data may count up by chance, so that takes a second sign.
+Evidence weigh_counting_header(const Row& first, Rows below, const std::vector<Column>& columns,
+                               const simd::Dialect& dialect) {
+  const std::vector<long> numbers = whole_numbers(first, dialect);
+  if (numbers.size() < 2 || is_year(numbers[0]) || trimmed(first.cells[0]).empty()) return Evidence::header;
+  for (size_t at = 0; at < columns.size(); ++at) {
+    const ValueKind kind = kind_of(first.cells[at], dialect);
+    if (kind == ValueKind::number ? columns[at].of(kind) == 0 && columns[at].filled() != 0
+                                  : is_typed(columns[at].kind()))
+      return Evidence::header;
+  }
+  const bool is_above_fractions =
+      std::ranges::all_of(below, [&](const Row& row) { return whole_numbers(row, dialect).empty(); });
+  return numbers.size() >= (is_above_fractions ? 3 : 6) ? Evidence::header : Evidence::conflict;
 }
 
-size_t filled_cells(const Row& row) {
-  const auto is_filled = [](std::string_view cell) { return !trimmed(cell).empty() && cell != "\"\""; };
-  return static_cast<size_t>(std::ranges::count_if(row.cells, is_filled));
+bool is_unit(std::string_view text) {
+  static constexpr std::string_view units[] = {
+      "%",  "s",   "ms",  "sec", "min", "h",   "m",    "mm",  "cm",  "km",     "g",
+      "kg", "mg",  "t",   "l",   "ml",  "V",   "mV",   "W",   "kW",  "kWh",    "Hz",
+      "Pa", "hPa", "kPa", "bar", "ppm", "deg", "degC", "EUR", "USD", "\u20AC", "$"};
+  const bool is_bracketed =
+      (text.starts_with('[') && text.ends_with(']')) || (text.starts_with('(') && text.ends_with(')'));
+  const bool is_ratio = text.size() <= 8 && text.find('/') != std::string_view::npos;
+  return is_bracketed || is_ratio || text.starts_with("\u00B0") || std::ranges::count(units, text) != 0;
 }
 
 }  // namespace
 
-std::vector<ValueKind> column_kinds(Rows rows, size_t width, const simd::Dialect& dialect) {
+std::vector<ValueKind> column_kinds(Rows rows, size_t width, const simd::Dialect& dialect,
+                                    const Row* header) {
   std::vector<ValueKind> kinds;
-  for (const Column& column : survey(rows, width, dialect)) kinds.push_back(column.kind());
+  for (const Column& column : survey(rows, width, dialect, header)) kinds.push_back(column.kind());
   return kinds;
+}
+
+bool counts_up(const Row& row, const simd::Dialect& dialect) {
+  const std::vector<long> numbers = whole_numbers(row, dialect);
+  // The lone 0 of a pandas series.
+  if (numbers.size() < 2) return row.cells.size() == 2 && row.cells[0].empty() && row.cells[1] == "0";
+  const auto out_of_step = [](long a, long b) { return b - a != 1 && !(is_year(a) && is_year(b) && a != b); };
+  return std::ranges::adjacent_find(numbers, out_of_step) == numbers.end();
+}
+
+bool has_underline(Rows rows) {
+  if (rows.size() < 2) return false;
+  const std::vector<std::string_view>& dashes = rows[1].cells;
+  // psql draws one line across all the columns.
+  if (dashes.size() == 1 && dashes[0].find("-+-") != std::string_view::npos)
+    return dashes[0].find_first_not_of("-+") == std::string_view::npos;
+  // Short dashes may stand for NULL, so each must cover its name, or be three long.
+  const auto underlines = [](std::string_view name, std::string_view cell) {
+    cell = io::trimmed(cell, " \t\"");
+    const size_t name_bytes = io::trimmed(name, " \t\"").size();
+    return cell.find_first_not_of(cell.starts_with('=') ? '=' : '-') == std::string_view::npos &&
+           (cell.size() >= 3 || cell.size() == name_bytes);
+  };
+  const auto is_long = [](std::string_view cell) { return io::trimmed(cell, " \t\"").size() >= 2; };
+  return std::ranges::equal(rows[0].cells, dashes, underlines) && std::ranges::any_of(dashes, is_long);
+}
+
+bool has_units(Rows rows, const simd::Dialect& dialect) {
+  if (rows.size() < 3 || rows[1].cells.size() != rows[0].cells.size() || rows[1].cells == rows[0].cells)
+    return false;
+  const auto has_type = [&](std::string_view cell) { return is_typed(kind_of(cell, dialect)); };
+  const auto cells = std::span(rows[1].cells).first(std::min(rows[1].cells.size(), columns_weighed));
+  if (std::ranges::any_of(cells, has_type) || std::ranges::any_of(rows[0].cells, has_type)) return false;
+  const std::vector<ValueKind> kinds = column_kinds(rows.subspan(2), cells.size(), dialect, rows.data());
+  std::set<std::string> texts;
+  for (size_t at = 0; at < kinds.size(); ++at) {
+    if (is_typed(kinds[at]) && kind_of(cells[at], dialect) == ValueKind::text)
+      texts.emplace(trimmed(cell_value(cells[at], dialect)));
+  }
+  // One word alone, such as "unknown", is likelier to stand for a missing value.
+  return texts.size() >= 2 || std::ranges::any_of(texts, is_unit);
 }
 
 Evidence weigh_header(Rows rows, const simd::Dialect& dialect) {
   const Row& first = rows.front();
+  const auto has_type = [&](std::string_view cell) { return is_typed(kind_of(cell, dialect)); };
+  if ((has_underline(rows) && std::ranges::none_of(first.cells, has_type)) || has_units(rows, dialect))
+    return Evidence::header;
   const Rows below = rows.subspan(1, std::min(rows.size() - 1, rows_weighed));
+  const std::vector<Column> columns = survey(below, first.cells.size(), dialect,
+                                             std::ranges::any_of(first.cells, has_type) ? nullptr : &first);
   if (!below.empty() && counts_up(first, dialect)) {
     const auto alike = std::ranges::count_if(below, [&](const Row& row) { return counts_up(row, dialect); });
-    if (alike * 4 <= std::ssize(below)) return Evidence::header;
+    if (alike * 4 <= std::ssize(below)) return weigh_counting_header(first, below, columns, dialect);
   }
-  const std::vector<Column> columns = survey(below, first.cells.size(), dialect);
   bool for_header = false;
   bool for_data = false;
   for (size_t at = 0; at < columns.size(); ++at) {
@@ -120,31 +175,7 @@ Evidence weigh_header(Rows rows, const simd::Dialect& dialect) {
   }
   if (for_header) return for_data ? Evidence::conflict : Evidence::header;
   if (for_data) return has_lone_year(first, below, dialect) ? Evidence::conflict : Evidence::data;
-  return recurs_below(first, below, dialect) ? Evidence::conflict : Evidence::only_text;
-}
-
-size_t count_title_like(Rows rows) {
-  const auto is_title_like = [](const Row& row) {
-    return filled_cells(row) == 0 || (filled_cells(row) == 1 && !trimmed(row.cells[0]).empty());
-  };
-  return static_cast<size_t>(std::ranges::find_if_not(rows, is_title_like) - rows.begin());
-}
-
-std::optional<size_t> find_rival_header(Rows rows, const simd::Dialect& dialect) {
-  const size_t width = usual_width(rows);
-  // A header may well leave its first column unnamed.
-  size_t most_filled = filled_cells(rows.front()) + (trimmed(rows.front().cells[0]).empty() ? 1 : 0);
-  for (size_t at = 1; at + 1 < std::min(rows.size(), rows_weighed); ++at) {
-    const Row& row = rows[at];
-    const size_t filled = filled_cells(row);
-    const bool stands_out = filled > most_filled || filled_cells(rows[at - 1]) == 0;
-    most_filled = std::max(most_filled, filled);
-    if (stands_out && row.cells.size() == width && filled > 1 && row.cells != rows.front().cells &&
-        weigh_header(rows.subspan(at), dialect) == Evidence::header && !counts_up(row, dialect)) {
-      return at;
-    }
-  }
-  return std::nullopt;
+  return weigh_text_header(first, below, dialect);
 }
 
 }  // namespace cleave::engine

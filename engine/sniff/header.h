@@ -1,7 +1,6 @@
-// Whether a record is a header, and what stands above it.
+// Whether a record is a header, and what stands right under it.
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "sniff/values.h"
@@ -10,22 +9,26 @@
 namespace cleave::engine {
 
 enum class Evidence {
-  header,     // text above numbers, dates and the like
-  data,       // such values above their like
-  only_text,  // nothing to go by
-  conflict,   // some of each
+  header,    // it reads as names, or differs in form from the rows
+  data,      // it has the form of the rows
+  none,      // nothing to go by
+  conflict,  // some of each
 };
 
 // What the rows below say of the first one.
 Evidence weigh_header(Rows rows, const simd::Dialect& dialect);
 
-// The kind that nearly all of each column has, or ValueKind::text.
-std::vector<ValueKind> column_kinds(Rows rows, size_t width, const simd::Dialect& dialect);
+// Whether the second row is dashes that underline the first.
+bool has_underline(Rows rows);
 
-// How many leading rows have nothing but a first cell, if that.
-size_t count_title_like(Rows rows);
+// Whether the second row is text, such as units, above columns of numbers.
+bool has_units(Rows rows, const simd::Dialect& dialect);
 
-// A row further down that looks more like the header than the first does, where that is no plain title.
-std::optional<size_t> find_rival_header(Rows rows, const simd::Dialect& dialect);
+// The kind that nearly all of each column has, or ValueKind::text. Rows that repeat `header` do not count.
+std::vector<ValueKind> column_kinds(Rows rows, size_t width, const simd::Dialect& dialect,
+                                    const Row* header = nullptr);
+
+// Whether a row's numbers go up by one or are years, as those that name columns do.
+bool counts_up(const Row& row, const simd::Dialect& dialect);
 
 }  // namespace cleave::engine

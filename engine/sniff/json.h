@@ -1,7 +1,8 @@
-// Tells JSON from delimited text, where neither a flag nor the file's name does.
+// Tells JSON Lines from delimited text, and from JSON whose lines are not records.
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "cleave/job.hpp"
 #include "inputs/cursor.h"
@@ -10,7 +11,10 @@ namespace cleave::engine {
 
 bool is_named_json_lines(const std::string& path);
 
-// csv or jsonl. Throws for a JSON document, whose lines are not records.
+// csv or jsonl, by the name or else the first line. Throws for a JSON document.
 Format::Kind sniff_kind(Cursor& cursor, const std::string& path);
+
+// Throws if this start of a file of JSON Lines is a document, or has two values on one of its first lines.
+void refuse_other_json(Cursor::Head head, size_t most_lines, const std::string& path);
 
 }  // namespace cleave::engine

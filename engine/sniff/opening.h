@@ -15,9 +15,11 @@ namespace cleave::engine {
 struct Preamble {
   uint64_t size_bytes = 0;
   uint64_t records = 0;
+  uint64_t lines = 0;
   uint64_t skipped_lines = 0;
   uint64_t title_lines = 0;
   uint64_t blank_lines = 0;
+  uint64_t underlines = 0;
 };
 
 struct Opening {
@@ -30,17 +32,19 @@ struct Opening {
   size_t row_width = 1;        // what the rows below a header usually have
   bool has_row_names = false;  // they all have one cell more than it, and not for a closing delimiter
 
-  Evidence evidence = Evidence::only_text;
-  std::vector<std::string> header_cells;  // as written; empty without a header
+  std::vector<std::string> titles;                    // without their line ends
+  std::vector<std::vector<std::string>> header_rows;  // the cells as written; none without a header
   std::vector<std::string> names;
-  std::vector<ValueKind> kinds;  // of the columns, without a header
+
+  Evidence evidence = Evidence::none;
+  std::string first_row;         // as written; empty if there is none
+  std::vector<ValueKind> kinds;  // of the columns
 };
 
+// What the other inputs of the table have shown.
 struct Expectation {
-  bool header =
-      false;  // a flag or the table implies one, so it is taken for granted unless it looks like data
-  // Without one: the table's delimiter and width, which settle it wherever they fit.
-  std::pair<std::optional<char>, size_t> rows;
+  const simd::Dialect* dialect = nullptr;  // is tried first
+  size_t width_without_header = 0;         // with that dialect's delimiter, it settles the matter
   // Recognises a header by its names, where its rows would not show it.
   std::function<bool(const std::vector<std::string>& names)> is_known_header;
 };
@@ -48,7 +52,8 @@ struct Expectation {
 // As the line does in which Excel names the delimiter.
 bool starts_with_sep(std::string_view line);
 
-// `format.kind` must be set. Takes nothing from the cursor.
+// `format.kind` must be set. Takes nothing from the cursor. Unless a flag says otherwise, the first record is
+// read as a header if it is not plainly data: the caller must see to the evidence.
 Opening read_opening(Cursor& cursor, const std::string& path, const Format& format,
                      const Expectation& expectation, simd::ScanFunction scan);
 

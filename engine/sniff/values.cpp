@@ -13,8 +13,6 @@ namespace {
 
 using Text = std::string_view;
 
-bool is_letter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
-
 // string_view's find_first_of and its kin call memchr for each byte.
 class ByteSet {
  public:
@@ -38,7 +36,8 @@ bool made_of(Text text, const ByteSet& allowed) { return std::ranges::all_of(tex
 bool says_nothing(Text value) {
   static constexpr std::array<Text, 14> marks = {"",    "NULL", "null", "Null", "NA",  "N/A",  "n/a",
                                                  "\\N", "NaN",  "nan",  "None", "nil", "#N/A", "-"};
-  return value.size() <= 4 && std::ranges::find(marks, value) != marks.end();
+  return (value.size() <= 4 && std::ranges::find(marks, value) != marks.end()) ||
+         (value[0] == '-' && value.find_first_not_of('-') == Text::npos);
 }
 
 // Signs, currencies, per cent and the brackets of accountants, on either side.
@@ -111,6 +110,11 @@ bool is_uuid(Text value) {
          made_of(value, in_uuid);
 }
 
+bool is_url(Text value) {
+  const size_t scheme_end = value.find("://");
+  return scheme_end != Text::npos && scheme_end != 0 && is_letter(value[0]) && value.find(' ') > scheme_end;
+}
+
 }  // namespace
 
 ValueKind kind_of(std::string_view cell, const simd::Dialect& dialect) {
@@ -123,6 +127,7 @@ ValueKind kind_of(std::string_view cell, const simd::Dialect& dialect) {
   if (is_uuid(value)) return ValueKind::uuid;
   if (is_number(value)) return ValueKind::number;
   if (is_date(value)) return ValueKind::date;
+  if (is_url(value)) return ValueKind::url;
   return is_email(value) ? ValueKind::email : ValueKind::text;
 }
 

@@ -7,7 +7,7 @@
 
 namespace cleave::engine {
 
-enum class ValueKind { nothing, text, number, date, email, uuid };
+enum class ValueKind { nothing, text, number, date, email, uuid, url, kinds };
 
 inline bool is_typed(ValueKind kind) { return kind > ValueKind::text; }
 

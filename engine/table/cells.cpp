@@ -23,7 +23,11 @@ size_t read_cell(std::string_view cell, const simd::Dialect& dialect, Take take)
   size_t closed_at = npos;
   for (size_t at = in_quotes ? first + 1 : 0; at < cell.size(); ++at) {
     const bool has_next = at + 1 < cell.size();
-    if (cell[at] == dialect.escape && has_next) {
+    // Spark keeps a backslash that stands before anything but a quote or another backslash.
+    const bool escapes = cell[at] == dialect.escape && has_next &&
+                         (!dialect.escapes_only_in_quotes ||
+                          (in_quotes && (cell[at + 1] == dialect.quote || cell[at + 1] == dialect.escape)));
+    if (escapes) {
       take(cell[++at], true);
     } else if (!in_quotes || cell[at] != dialect.quote) {
       take(cell[at], false);
@@ -38,7 +42,7 @@ size_t read_cell(std::string_view cell, const simd::Dialect& dialect, Take take)
 }
 
 bool needs_protection(std::string_view text, const simd::Dialect& dialect) {
-  return simd::needs_quotes(text, dialect.delimiter.value_or('\n'), dialect.quote.value_or('\n'));
+  return breaks_out_of_cell(text, dialect) || (dialect.quote && text.find(*dialect.quote) != npos);
 }
 
 // Builds a cell in which every byte is data: inside quotes, or failing that behind escapes.
@@ -47,8 +51,10 @@ class ProtectedCell {
   explicit ProtectedCell(const simd::Dialect& dialect) : dialect_(dialect) {}
 
   void add(char byte, bool escaped) {
-    const bool breaks_out = dialect_.quote ? byte == dialect_.quote : needs_protection({&byte, 1}, dialect_);
-    if (breaks_out && !dialect_.quote && !dialect_.escape) {
+    const bool breaks_out = dialect_.quote
+                                ? byte == dialect_.quote
+                                : byte == '\r' || byte == '\n' || delimiter_text(dialect_).find(byte) != npos;
+    if (breaks_out && !dialect_.quote && (!dialect_.escape || dialect_.escapes_only_in_quotes)) {
       throw Error(Code::bad_data, "", "a cell holds the delimiter or a line break, and cannot be quoted",
                   "leave out --quote none, or pass --escape");
     }
@@ -63,13 +69,52 @@ class ProtectedCell {
   std::string text_;
 };
 
+std::string protected_cell(std::string_view value, const simd::Dialect& dialect) {
+  ProtectedCell cell(dialect);
+  for (const char byte : value) cell.add(byte, byte == dialect.escape);
+  return cell.finish();
+}
+
+bool opens_quote(std::string_view cell, const simd::Dialect& dialect) {
+  const size_t first = cell.find_first_not_of(' ');
+  return first != npos && cell[first] == dialect.quote;
+}
+
 }  // namespace
+
+uint64_t count_lines(std::string_view records, const simd::Dialect& dialect) {
+  if (!dialect.cr_ends_records) return simd::count_byte(records, '\n');
+  // The LF of a CRLF leads the next record, so one in front is taken for that.
+  uint64_t lines = 0;
+  char before = '\r';
+  for (const char byte : records) {
+    lines += byte == '\r' || (byte == '\n' && before != '\r') ? 1 : 0;
+    before = byte;
+  }
+  return lines;
+}
 
 std::string_view trimmed(std::string_view text) { return io::trimmed(text, " \t"); }
 
 bool is_quoted(std::string_view cell, const simd::Dialect& dialect) {
   const size_t closed_at = read_cell(cell, dialect, [](char, bool) {});
   return closed_at != npos && cell.find_first_not_of(' ', closed_at) == npos;
+}
+
+bool has_loose_quote(std::string_view cell, const simd::Dialect& dialect) {
+  if (!dialect.quote || cell.empty()) return false;
+  const bool opens = cell[0] == dialect.quote;
+  if (dialect.escape) {
+    if (opens) return read_cell(cell, dialect, [](char, bool) {}) != cell.size();
+    bool has_bare_quote = opens_quote(cell, dialect);
+    read_cell(cell, dialect,
+              [&](char byte, bool escaped) { has_bare_quote |= byte == dialect.quote && !escaped; });
+    return has_bare_quote;
+  }
+  if (!opens) return cell.find(*dialect.quote) != npos;
+  size_t at = cell.find(*dialect.quote, 1);
+  while (at < cell.size() - 1 && cell[at + 1] == dialect.quote) at = cell.find(*dialect.quote, at + 2);
+  return at != cell.size() - 1;
 }
 
 std::string cell_value(std::string_view cell, const simd::Dialect& dialect) {
@@ -83,16 +128,28 @@ std::string cell_value(std::string_view cell, const simd::Dialect& dialect) {
 std::string cell_for(std::string_view value, const simd::Dialect& dialect) {
   const bool has_escape = dialect.escape && value.find(*dialect.escape) != npos;
   if (!has_escape && !needs_protection(value, dialect)) return std::string(value);
-  ProtectedCell cell(dialect);
-  for (const char byte : value) cell.add(byte, byte == dialect.escape);
-  return cell.finish();
+  return protected_cell(value, dialect);
 }
 
-std::string recast_cell(std::string_view cell, const simd::Dialect& dialect) {
-  const bool is_safe = !simd::needs_quotes(cell, dialect.delimiter.value_or('\n'), '\n');
-  if (is_safe || is_quoted(cell, dialect)) return std::string(cell);
-  ProtectedCell recast(dialect);
-  read_cell(cell, dialect, [&](char byte, bool escaped) { recast.add(byte, escaped); });
+bool breaks_out_of_cell(std::string_view text, const simd::Dialect& dialect) {
+  const std::string_view delimiter = delimiter_text(dialect);
+  if (!simd::needs_quotes(text, delimiter.empty() ? '\n' : delimiter[0], '\n')) return false;
+  // The end of the text may also join the delimiter that follows to make an earlier match.
+  return delimiter.size() < 2 || simd::needs_quotes(text, '\n', '\n') ||
+         std::string(text).append(delimiter).find(delimiter) != text.size();
+}
+
+std::string recast_cell(std::string_view cell, const simd::Dialect& from, const simd::Dialect& to,
+                        bool strict) {
+  if (!quotes_alike(from, to)) {
+    const std::string value = cell_value(cell, from);
+    return opens_quote(cell, from) ? protected_cell(value, to) : cell_for(value, to);
+  }
+  const bool is_safe = !breaks_out_of_cell(cell, to) || is_quoted(cell, to);
+  if (is_safe && !(strict && has_loose_quote(cell, to))) return std::string(cell);
+  ProtectedCell recast(to);
+  // An escape that was plain text outside quotes must stay so inside them.
+  read_cell(cell, to, [&](char byte, bool escaped) { recast.add(byte, escaped || byte == to.escape); });
   return recast.finish();
 }
 

@@ -22,6 +22,9 @@ std::vector<size_t> unmatched_columns(const std::vector<size_t>& matches, size_t
 std::string describe_difference(const std::vector<std::string>& wanted,
                                 const std::vector<std::string>& names);
 
+// What a column without a name is called: column1 for the first.
+inline std::string unnamed_column(size_t at) { return "column" + std::to_string(at + 1); }
+
 // The first few names, with commas between.
 std::string list_names(const std::vector<std::string>& names);
 

@@ -18,8 +18,10 @@ size_t first_wrong_sign(const simd::Summary& summary, const Format& format) {
 
 Error wrong_dialect(const simd::Summary& summary, const std::string& path, Position position) {
   if (summary.text_after_backslash_quote <= summary.text_after_multiline_field) {
-    return {Code::bad_data, path, R"(text follows \" in a quoted field)",
-            R"(if the backslash escapes the quote, pass --escape '\'; if not, pass --quote '"')", position};
+    return {
+        Code::bad_data, path, R"(text follows \" in a quoted field)",
+        R"(if the backslash escapes the quote, pass --escape spark (or --escape '\' for MySQL); if not, pass --quote '"')",
+        position};
   }
   return {Code::bad_data, path,
           "text follows a quoted field that spans lines, so a stray quote may have swallowed rows",
@@ -27,7 +29,11 @@ Error wrong_dialect(const simd::Summary& summary, const std::string& path, Posit
 }
 
 Error record_never_ends(bool in_quotes, const std::string& path, Position position) {
-  if (in_quotes) return {Code::bad_data, path, "quote never closed", if_plain_quotes, position};
+  if (in_quotes) {
+    return {Code::bad_data, path, "quote never closed, so the input may be cut off",
+            "get a whole copy; only if it is whole, and all its quotes are plain text, pass --quote none",
+            position};
+  }
   return {Code::bad_data, path, "the input ends in an escape",
           "it may be cut off; if not, leave out --escape", position};
 }

@@ -13,8 +13,10 @@ Sample take_sample(simd::ScanFunction scan, const simd::Dialect& dialect, std::s
   std::vector<uint64_t> ends(text.size() / 64 + 1);
   std::vector<uint64_t> delimiters(ends.size());
   simd::State state;
-  Sample sample{dialect, {}, scan(dialect, state, text, ends.data(), delimiters.data()).quoted_break};
-  for (size_t begin = 0; sample.rows.size() < most_rows;) {
+  Sample sample{dialect, {}, scan(dialect, state, text, ends.data(), delimiters.data())};
+  const size_t lead_bytes = dialect.delimiter ? dialect.delimiter->size() - 1 : 0;
+  size_t begin = 0;
+  while (sample.rows.size() < most_rows) {
     const size_t last = simd::first_bit(ends.data(), begin, text.size());
     if (last == simd::nowhere) break;
     Row& row = sample.rows.emplace_back(Row{text.substr(begin, last + 1 - begin), {}});
@@ -24,10 +26,15 @@ Sample take_sample(simd::ScanFunction scan, const simd::Dialect& dialect, std::s
     row.cells.reserve(simd::count_bits(delimiters.data(), cell, end) + 1);
     while (cell <= end) {
       const size_t next = std::min(simd::first_bit(delimiters.data(), cell, end), end);
-      row.cells.push_back(text.substr(cell, next - cell));
+      row.cells.push_back(text.substr(cell, next - cell - (next == end ? 0 : lead_bytes)));
       cell = next + 1;
     }
     begin = last + 1;
+  }
+  sample.ends_in_quotes = sample.rows.size() < most_rows && state.in_quotes();
+  for (size_t* sign :
+       {&sample.summary.text_after_multiline_field, &sample.summary.text_after_backslash_quote}) {
+    if (sample.rows.size() == most_rows && *sign >= begin) *sign = simd::nowhere;
   }
   return sample;
 }

@@ -14,7 +14,9 @@ struct Row {
   std::string_view record;  // with its line end
   std::vector<std::string_view> cells;
 
-  bool is_blank() const { return cells.size() == 1 && cells[0].empty(); }
+  bool is_blank() const {
+    return cells.size() == 1 && cells[0].find_first_not_of(" \t") == std::string_view::npos;
+  }
 };
 
 using Rows = std::span<const Row>;
@@ -22,7 +24,9 @@ using Rows = std::span<const Row>;
 struct Sample {
   simd::Dialect dialect;
   std::vector<Row> rows;  // whole records only
-  bool quoted_break = false;
+  // Of the rows; and of what follows them, if they are fewer than were asked for.
+  simd::Summary summary;
+  bool ends_in_quotes = false;
 };
 
 // The result points into `text`.

@@ -8,24 +8,15 @@
 #include "io/text.h"
 #include "sniff/delimiter.h"
 #include "sniff/json.h"
+#include "sniff/quoting.h"
 #include "table/cells.h"
 #include "table/columns.h"
+#include "table/filler.h"
+#include "table/folder_columns.h"
 #include "text/plural.h"
 
 namespace cleave::engine {
 namespace {
-
-Format resolve_format(const Job& job, const Inputs& inputs) {
-  Format format = job.format;
-  if (!format.kind) {
-    format.kind = is_named_json_lines(inputs.entries.front().path) ? Format::Kind::jsonl : Format::Kind::csv;
-  }
-  // Each of these says that the first record is a header, whatever it looks like.
-  const bool names_a_column =
-      !std::ranges::all_of(job.by, [](const auto& key) { return io::parse_number(key).has_value(); });
-  if (!format.header && (job.union_columns || job.drop_header || names_a_column)) format.header = true;
-  return format;
-}
 
 void require_columns_if_needed(const Job& job, Format::Kind kind) {
   if (kind != Format::Kind::csv && (job.union_columns || !job.by.empty() || !job.source_column.empty())) {
@@ -34,95 +25,152 @@ void require_columns_if_needed(const Job& job, Format::Kind kind) {
   }
 }
 
+size_t encodings_to_compare(const Job& job, const Inputs& inputs) {
+  return job.format.encoding.empty() && inputs.entries.size() > 1 ? inputs.entries.size() : 0;
+}
+
 }  // namespace
 
-Table::Table(Run& run, Inputs inputs)
-    : run_(run), inputs_(std::move(inputs)), format_(resolve_format(run.job(), inputs_)) {
+Format resolve_format(const Job& job, const Inputs& inputs) {
+  Format format = job.format;
+  if (!format.kind)
+    format.kind = is_named_json_lines(inputs.path(0)) ? Format::Kind::jsonl : Format::Kind::csv;
+  if (format.header_rows) format.header = true;
+  return format;
+}
+
+Table::Table(Run& run, std::shared_ptr<const Inputs> inputs)
+    : run_(run),
+      inputs_(std::move(inputs)),
+      format_(resolve_format(run.job(), *inputs_)),
+      encodings_(encodings_to_compare(run.job(), *inputs_)) {
   read_openings();
   crlf_ = format_.line_end ? format_.line_end == Format::LineEnd::crlf : first_.crlf;
+  bom_ = first_.bom;
+  column_count_ = std::max(names_.size(), first_.width);
+  blank_lines_are_rows_ = column_count_ == 1 && kind() != Format::Kind::jsonl;
   require_columns_if_needed(run.job(), kind());
+  // Every loader reads doubled quotes, and few read Spark's escape.
+  if (dialect_.escapes_only_in_quotes && !run.job().target.empty())
+    set_dialect({dialect_.delimiter, dialect_.quote});
+  add_folder_columns();
   choose_keys();
   choose_columns();
-  Layout bare = *lay_out(first_);
-  bare.preamble = {};
-  bare.dialect.cr_ends_records = false;
-  bare_layout_ = std::make_shared<const Layout>(std::move(bare));
+  compose();
 }
 
 Table::Table(Run& run, Inputs inputs, const Raw& raw)
     : run_(run),
-      inputs_(std::move(inputs)),
+      inputs_(std::make_shared<const Inputs>(std::move(inputs))),
       raw_(raw),
       dialect_{.terminator = raw.terminator.value_or('\n')},
-      bare_layout_(std::make_shared<const Layout>(Layout{dialect_})) {}
-
-Opening Table::read(Cursor& cursor, size_t input) const {
-  Expectation expectation{.header = has_header()};
-  if (!has_header() && first_.width > 1) expectation.rows = {first_.dialect.delimiter, first_.width};
-  if (has_header()) {
-    expectation.is_known_header = [this](const std::vector<std::string>& names) {
-      return (names.size() == names_.size() || (run_.job().union_columns && names.size() > 1)) &&
-             unmatched_columns(match_columns(names_, names), names.size()).empty();
-    };
-  }
-  return read_opening(cursor, path(input), format_, expectation, run_.scan());
-}
+      bare_layout_(std::make_shared<const Layout>(Layout{dialect_})),
+      encodings_(0) {}
 
 void Table::read_openings() {
-  const size_t count = inputs_.entries.size();
+  const size_t count = inputs_->entries.size();
   // The first input nearly always settles it, and is much cheaper to open alone.
   for (const auto& [begin, end] : {std::pair<size_t, size_t>(0, 1), std::pair<size_t, size_t>(1, count)}) {
     if (begin == end) return;
-    Cursor cursor(inputs_.open(run_, begin, end, {.peek = true}));
+    Cursor cursor(inputs_->open(run_, begin, end, {.peek = true}));
     for (std::string last_preamble; const std::optional<size_t> index = cursor.next_input();) {
       run_.io().check_cancelled();
       has_bytes_ = has_bytes_ || !cursor.peek(1).bytes.empty();
       if (last_preamble.ends_with('\n') && cursor.peek(last_preamble.size()).bytes == last_preamble) continue;
-      if (!first_.has_text && !run_.job().format.kind)
-        format_.kind = sniff_kind(cursor, path(begin + *index));
-      const Opening opening = read(cursor, begin + *index);
+      std::optional<Opening> later;
       if (!first_.has_text) {
-        first_ = opening;
-        first_input_ = begin + *index;
-        is_decoded_ = cursor.decoded();
-        dialect_ = opening.dialect;
-        dialect_.cr_ends_records = false;
+        take_first(cursor, begin + *index);
+      } else {
+        require_same_kind(cursor, begin + *index);
+        later = read_later(cursor, begin + *index);
       }
+      const Opening& opening = later ? *later : first_;
       if (!opening.has_text) continue;
       unite(opening, begin + *index);
-      if (!run_.job().union_columns) return;
-      last_preamble = cursor.peek(opening.preamble.size_bytes).bytes;
+      if (!run_.job().union_columns || !has_header()) return;
+      last_preamble = opening.names.empty() ? "" : cursor.peek(opening.preamble.size_bytes).bytes;
     }
   }
 }
 
+void Table::take_first(Cursor& cursor, size_t input) {
+  if (!run_.job().format.kind) format_.kind = sniff_kind(cursor, path(input));
+  first_ = read_first(cursor, input);
+  first_input_ = input;
+  is_decoded_ = cursor.decoded();
+  dialect_ = first_.dialect;
+  dialect_.cr_ends_records = false;
+}
+
 void Table::unite(const Opening& opening, size_t input) {
+  if (input == first_input_) {
+    names_ = opening.names;
+    header_rows_ = opening.header_rows;
+    return;
+  }
   const std::vector<size_t> added =
       unmatched_columns(match_columns(names_, opening.names), opening.names.size());
-  if (!dialect_.delimiter && names_.size() + added.size() > 1) {
-    dialect_.delimiter = opening.dialect.delimiter.value_or(',');
-    for (std::string& cell : header_cells_) cell = recast_cell(cell, dialect_);
-  }
-  if (names_.empty()) {
-    names_.reserve(added.size());
-    header_cells_.reserve(added.size());
+  if (!dialect_.delimiter && !added.empty()) {
+    simd::Dialect wider = dialect_;
+    wider.delimiter = opening.dialect.delimiter.value_or(',');
+    set_dialect(wider);
   }
   for (const size_t at : added) {
     names_.push_back(opening.names[at]);
-    header_cells_.push_back(input == first_input_ ? opening.header_cells[at]
-                                                  : recast_cell(opening.header_cells[at], dialect_));
+    for (size_t row = 0; row < header_rows_.size(); ++row) {
+      const bool has_row = row < opening.header_rows.size();
+      header_rows_[row].push_back(
+          has_row ? recast_cell(opening.header_rows[row][at], opening.dialect, dialect_) : "");
+    }
+  }
+}
+
+void Table::set_dialect(const simd::Dialect& dialect) {
+  for (std::vector<std::string>& row : header_rows_) {
+    for (std::string& cell : row) cell = recast_cell(cell, dialect_, dialect);
+  }
+  dialect_ = dialect;
+}
+
+void Table::add_folder_columns() {
+  if (!format_.folder_columns || run_.job().command == Command::compact || kind() == Format::Kind::lines ||
+      !first_.has_text)
+    return;
+  folder_keys_ = find_folder_keys(*inputs_);
+  if (kind() == Format::Kind::jsonl)
+    added_keys_ = folder_keys_ = keys_missing_from(first_.first_row, std::move(folder_keys_));
+  if (kind() == Format::Kind::jsonl || folder_keys_.empty()) return;
+
+  column_of_folder_key_ = match_columns(folder_keys_, names_);
+  // Without a header, --by names a folder after the column's position, and the files may still have that.
+  const Sample sample = take_sample(run_.scan(), first_.dialect, first_.first_row, has_header() ? 0 : 1);
+  const std::vector<std::string> values = folder_values(*inputs_, first_input_, folder_keys_);
+  for (size_t key = 0; key < folder_keys_.size(); ++key) {
+    size_t& column = column_of_folder_key_[key];
+    for (size_t at = 0; !sample.rows.empty() && at < std::min(sample.rows[0].cells.size(), first_.width);
+         ++at) {
+      if (folder_keys_[key] == unnamed_column(at) &&
+          cell_value(sample.rows[0].cells[at], first_.dialect) == values[key])
+        column = at;
+    }
+    if (column != no_column) continue;
+    column = column_count_++;
+    added_keys_.push_back(folder_keys_[key]);
+    if (!has_header()) continue;
+    names_.push_back(folder_keys_[key]);
+    for (std::vector<std::string>& row : header_rows_) row.emplace_back();
+    header_rows_.front().back() = cell_for(folder_keys_[key], dialect_);
   }
 }
 
 size_t Table::find_key(const std::string& name) const {
   const size_t named = match_columns({std::string(trimmed(name))}, names_).front();
   if (named != no_column) return named;
-  const size_t width = std::max(names_.size(), first_.width);
   const size_t position = io::parse_number(name).value_or(0);
-  if (position >= 1 && position <= width) return position - 1;
+  if (position >= 1 && position <= column_count_) return position - 1;
   throw Error(Code::mismatch, path(first_input_), fmt::format("has no column '{}' to split by", name),
               has_header() ? "its columns are " + list_names(names_)
-                           : fmt::format("give a position from 1 to {}", width));
+                           : fmt::format("give a position from 1 to {}, or pass --header", column_count_));
 }
 
 void Table::choose_keys() {
@@ -136,66 +184,116 @@ void Table::choose_keys() {
     const size_t key = find_key(name);
     if (std::ranges::count(keys_, key) != 0) throw Error(Code::usage, "--by", "names '" + name + "' twice");
     keys_.push_back(key);
-    key_names_.push_back(has_header() && !names_[key].empty() ? names_[key]
-                                                              : fmt::format("column{}", key + 1));
+    key_names_.push_back(has_header() && !names_[key].empty() ? names_[key] : unnamed_column(key));
   }
 }
 
 void Table::choose_columns() {
-  for (size_t column = 0; column < std::max(names_.size(), first_.width); ++column) {
-    if (!run_.job().drop_key || std::ranges::count(keys_, column) == 0) written_.push_back(column);
-  }
-  if (width() == 0) throw Error(Code::usage, "--drop-key", "would leave no column");
-  const bool gains_delimiter = !dialect_.delimiter && width() > 1;
-  if (gains_delimiter) dialect_.delimiter = ',';
-  if (has_header()) compose_header(gains_delimiter);
-}
-
-void Table::compose_header(bool recasts_cells) {
   const Job& job = run_.job();
-  const auto add = [&](const std::string& name, std::string_view cell) {
-    columns_.push_back(name);
-    if (!job.drop_header) header_.append(cell).push_back(dialect_.delimiter.value_or(','));
-  };
-  columns_.reserve(width());
-  for (const size_t column : written_) {
-    add(names_[column], recasts_cells ? recast_cell(header_cells_[column], dialect_) : header_cells_[column]);
+  for (size_t column = 0; column < column_count_; ++column) {
+    if (job.drop_key && std::ranges::count(keys_, column) != 0) continue;
+    written_.push_back(column);
+    if (has_header()) columns_.push_back(names_[column]);
   }
   if (!job.source_column.empty()) {
     if (match_columns({job.source_column}, columns_).front() != no_column) {
       throw Error(Code::mismatch, path(first_input_), "already has a column '" + job.source_column + "'",
                   "give --source-column another name");
     }
-    add(job.source_column, cell_for(job.source_column, dialect_));
+    written_.push_back(source_column());
+    if (has_header()) columns_.push_back(job.source_column);
   }
-  if (!job.drop_header) header_.replace(header_.size() - 1, 1, line_end());
+  if (width() == 0) throw Error(Code::usage, "--drop-key", "would leave no column");
+  if (!dialect_.delimiter && width() > 1) {
+    simd::Dialect wider = dialect_;
+    wider.delimiter = ',';
+    set_dialect(wider);
+  }
+  header_cells_.reserve(columns_.size());
+  for (size_t at = 0; at < columns_.size(); ++at) {
+    std::string cell = written_[at] == source_column() ? cell_for(job.source_column, dialect_)
+                                                       : header_rows_.front()[written_[at]];
+    header_cells_.push_back(job.target.empty() ? std::move(cell)
+                                               : recast_cell(cell, dialect_, dialect_, true));
+  }
+}
+
+// Makes the header and the layouts, once the columns and the dialect are settled.
+void Table::compose() {
+  header_.clear();
+  for (const std::string& title : format_.keep_title ? first_.titles : std::vector<std::string>())
+    header_.append(title).append(line_end());
+  for (size_t row = 0; row < header_rows_.size() && !run_.job().drop_header; ++row) {
+    for (size_t at = 0; at < written_.size(); ++at) {
+      if (at != 0) header_ += delimiter_text(dialect_);
+      header_ += row == 0                       ? header_cells_[at]
+                 : written_[at] < column_count_ ? header_rows_[row][written_[at]]
+                                                : "";
+    }
+    header_ += line_end();
+  }
+  known_starts_.clear();
+  first_layout_ = lay_out(first_);
+  if (has_header()) return;
+  Layout bare = *first_layout_;
+  bare.preamble = {};
+  bare.dialect.cr_ends_records = false;
+  bare_layout_ = std::make_shared<const Layout>(std::move(bare));
 }
 
 std::string Table::bom_and_header() const { return std::string(has_bom() ? io::utf8_bom : "") + header_; }
 
+std::vector<std::string> Table::constants(size_t input) const {
+  std::vector<std::string> values = folder_values(*inputs_, input, folder_keys_);
+  if (!run_.job().source_column.empty()) values.push_back(path(input));
+  return values;
+}
+
+bool Table::drops(std::string_view text, const simd::Dialect& dialect) const {
+  const Filler filler = filler_in(text, dialect);
+  return filler == Filler::blank_line ? !blank_lines_are_rows_
+                                      : filler == Filler::empty_row && format_.drop_empty;
+}
+
+bool Table::is_trailer(std::string_view text) const {
+  if (raw_ || kind() == Format::Kind::lines) return false;
+  // Whoever passes --skip-last has counted such a line among the records to leave out.
+  return text == std::string_view(&ctrl_z, 1) ||
+         (kind() == Format::Kind::csv && format_.skip_last_records == 0 && is_row_count(text));
+}
+
+void Table::require_one_encoding() const {
+  const std::optional<size_t> other = encodings_.first_input(false);
+  const std::optional<size_t> utf8 = other ? encodings_.first_input(true) : std::nullopt;
+  if (other && utf8) throw mixed_encodings(path(*other), path(*utf8));
+}
+
 void Table::describe(Report& report) const {
-  report.inputs += inputs_.entries.size();
+  const std::string_view delimiter = delimiter_text(dialect_);
+  report.inputs += inputs_->entries.size();
   report.header = has_header();
   report.columns = columns_;
-  report.delimiter = dialect_.delimiter;
+  report.delimiter = delimiter.size() == 1 ? std::optional(delimiter[0]) : std::nullopt;
+  report.delimiter_text = delimiter;
   report.quote = dialect_.quote;
   report.crlf = crlf_;
   const auto note = [&](const std::string& sentence) {
     if (std::ranges::count(report.notes, sentence) == 0) report.notes.push_back(sentence);
   };
-  if (format_.kind == Format::Kind::jsonl) note("JSON Lines");
-  if (format_.kind != Format::Kind::csv || !first_.has_text) return;
-  note(fmt::format("delimiter {}, {}, {}", delimiter_name(dialect_.delimiter), counted(width(), "column"),
-                   describe_header()));
+  // count prints nothing but its number for a clean file, so that cron has nothing to mail.
+  const bool says_the_usual = run_.job().command != Command::count;
+  if (kind() == Format::Kind::jsonl && says_the_usual) note("JSON Lines");
+  if (kind() == Format::Kind::csv && first_.has_text && says_the_usual) {
+    note(fmt::format("delimiter {}, {}, {}", delimiter_name(dialect_.delimiter), counted(width(), "column"),
+                     has_header() ? "a header" : "no header"));
+  }
+  if (!format_.quote && !format_.escape && kind() == Format::Kind::csv &&
+      !describe_quoting(first_.dialect).empty())
+    note(fmt::format("read with {}, as the first rows are uneven without", describe_quoting(first_.dialect)));
   if (first_.has_row_names) note("the rows have one cell more than the header, as R writes row names");
-}
-
-const char* Table::describe_header() const {
-  if (!has_header()) return "no header";
-  if (run_.job().format.header) return "a header";
-  if (first_.evidence == Evidence::data) return "a header (as the flags imply, though it looks like a row)";
-  const bool assumed = !format_.header && first_.evidence == Evidence::only_text;
-  return assumed ? "a header (assumed, as nothing shows otherwise; --no-header if it is a row)" : "a header";
+  if (!added_keys_.empty() && says_the_usual)
+    note(fmt::format("took {} from the names of folders, which --no-folder-columns turns off",
+                     list_names(added_keys_)));
 }
 
 void require_bytes(const Table& table) {

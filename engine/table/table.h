@@ -11,8 +11,13 @@
 #include "inputs/cursor.h"
 #include "inputs/inputs.h"
 #include "sniff/opening.h"
+#include "table/encodings.h"
+#include "table/form.h"
 
 namespace cleave::engine {
+
+// Cells from this index on are not in a record: they are Table::constants of its input.
+inline constexpr size_t first_constant = SIZE_MAX / 2;
 
 // How one input is read.
 struct Layout {
@@ -23,9 +28,11 @@ struct Layout {
   bool other_columns = false;  // not the table's columns in the table's order
   // Whether its records must be taken apart and put together again.
   bool rewrites_cells = false;
-  // For each column that is written, and each --by column: the input's cell, or no_column.
+  // For each column that is written, and each --by column: the input's cell, a constant, or no_column.
   std::vector<size_t> cell_of_column;
   std::vector<size_t> cell_of_key;
+  // Its header, if a column of numbers or the like shows that no row can say the same.
+  std::vector<std::string> names_unlike_rows;
 };
 
 // One input taken as it is stored: nothing is sniffed, decoded, dropped or added. Its lines have no limit, so
@@ -38,33 +45,52 @@ struct Raw {
 class Table {
  public:
   // Reads the start of the first input that has any text; under --union, of every input.
-  Table(Run& run, Inputs inputs);
+  Table(Run& run, std::shared_ptr<const Inputs> inputs);
+  Table(Run& run, Inputs inputs) : Table(run, std::make_shared<const Inputs>(std::move(inputs))) {}
   Table(Run& run, Inputs inputs, const Raw& raw);
 
   const std::optional<Raw>& raw() const { return raw_; }
 
-  const Inputs& inputs() const { return inputs_; }
-  const std::string& path(size_t input) const {
-    return inputs_.given_paths.empty() ? inputs_.entries[input].path : inputs_.given_paths[input];
-  }
+  const Inputs& inputs() const { return *inputs_; }
+  const std::string& path(size_t input) const { return inputs_->path(input); }
   bool has_bytes() const { return has_bytes_; }
+  bool has_text() const { return first_.has_text; }
   bool is_decoded() const { return is_decoded_; }  // going by the first input
 
+  // The form of a part that an earlier job wrote. Nothing, if it is empty.
+  std::optional<TableForm> read_form(const io::Entry& part, bool is_header_alone = false) const;
+  // Takes on the columns, order and dialect of earlier parts, or throws. `where` names them in a message.
+  void conform(const TableForm& earlier, const std::string& where);
+
   // The rest describes what is written.
+  TableForm form() const;
   Format::Kind kind() const { return format_.kind.value_or(Format::Kind::csv); }
   const simd::Dialect& dialect() const { return dialect_; }
   std::string_view line_end() const { return crlf_ ? "\r\n" : "\n"; }
-  bool has_bom() const { return first_.bom; }
+  bool has_bom() const { return bom_; }
   bool has_header() const { return !names_.empty(); }
-  const std::string& header() const { return header_; }  // with its line end; empty if none is written
+  // With its line ends, and under --keep-title with the titles. Empty if none is written.
+  const std::string& header() const { return header_; }
   std::string bom_and_header() const;
   const std::vector<std::string>& columns() const { return columns_; }
-  size_t width() const { return written_.size() + (run_.job().source_column.empty() ? 0 : 1); }
+  size_t width() const { return written_.size(); }
   const std::vector<std::string>& key_names() const { return key_names_; }
-  bool blank_lines_are_rows() const { return first_.width == 1 && names_.size() <= 1; }
 
   // How to read the input at whose start the cursor stands. Throws if it does not fit. Safe on any thread.
   std::shared_ptr<const Layout> fit(Cursor& cursor, size_t input) const;
+
+  // The values of an input's key=value folders, and then its path under --source-column.
+  std::vector<std::string> constants(size_t input) const;
+  const std::vector<std::string>& folder_keys() const { return folder_keys_; }
+
+  // Each of these takes a record without its line end.
+  bool drops(std::string_view text, const simd::Dialect& dialect) const;  // wherever it stands
+  bool is_trailer(std::string_view text) const;                           // dropped if no row follows it
+  bool blank_lines_are_rows() const { return blank_lines_are_rows_; }
+
+  Encodings& encodings() const { return encodings_; }
+  // Of the inputs that have been read.
+  void require_one_encoding() const;
 
   void describe(Report& report) const;
 
@@ -74,45 +100,73 @@ class Table {
     std::shared_ptr<const Layout> layout;
   };
 
+  // table.cpp
   void read_openings();
+  void take_first(Cursor& cursor, size_t input);
   void unite(const Opening& opening, size_t input);
+  void add_folder_columns();
   void choose_keys();
   size_t find_key(const std::string& name) const;
   void choose_columns();
-  void compose_header(bool recasts_cells);
-  const char* describe_header() const;
-  Opening read(Cursor& cursor, size_t input) const;
+  void set_dialect(const simd::Dialect& dialect);
+  void compose();
+  size_t source_column() const { return column_count_; }
 
+  // first_record.cpp
+  Opening read(Cursor& cursor, size_t input, const Format& format) const;
+  Opening read_first(Cursor& cursor, size_t input) const;
+  Opening read_later(Cursor& cursor, size_t input) const;
+  Evidence ask_other_inputs(const Opening& opening, size_t input) const;
+  bool is_known_header(const std::vector<std::string>& names) const;
+
+  // fit.cpp
   std::shared_ptr<const Layout> recall(Cursor& cursor) const;
+  void remember(Cursor& cursor, const Opening& opening, const std::shared_ptr<const Layout>& layout) const;
+  bool has_quoting(std::string_view start, const simd::Dialect& dialect) const;
   void require_same_kind(Cursor& cursor, size_t input) const;
   bool starts_like_a_row(Cursor& cursor) const;
+  void require_nothing_lost(const Opening& opening, size_t input) const;
   void require_fit(const Opening& opening, size_t input) const;
+  void require_same_columns(const Opening& opening, size_t input) const;
   std::shared_ptr<const Layout> lay_out(const Opening& opening) const;
 
   Run& run_;
-  Inputs inputs_;
+  std::shared_ptr<const Inputs> inputs_;
   std::optional<Raw> raw_;
   Format format_;
   Opening first_;
   size_t first_input_ = 0;
   bool has_bytes_ = false;
   bool is_decoded_ = false;
+  bool blank_lines_are_rows_ = true;
 
-  std::vector<std::string> names_;  // of all the columns that are read
-  std::vector<std::string> header_cells_;
-  std::vector<size_t> written_;  // positions among those
+  // The columns that are read: those of the files, and then those that only folders have.
+  size_t column_count_ = 0;
+  std::vector<std::string> names_;                     // empty without a header
+  std::vector<std::vector<std::string>> header_rows_;  // their cells, in `dialect_`
+  std::vector<std::string> folder_keys_;
+  std::vector<std::string> added_keys_;  // those that the files do not have
+  std::vector<size_t> column_of_folder_key_;
+  std::vector<size_t> written_;  // positions among those, or source_column(), or no_column for an empty one
   std::vector<size_t> keys_;
   std::vector<std::string> key_names_;
 
   simd::Dialect dialect_;
   bool crlf_ = false;
-  std::string header_;
+  bool bom_ = false;
+  std::vector<std::string> header_cells_;  // of the columns that are written
   std::vector<std::string> columns_;
+  std::string header_;
 
+  std::shared_ptr<const Layout> first_layout_;
   std::shared_ptr<const Layout> bare_layout_;  // of an input that starts right at a row
   mutable std::mutex mutex_;
   mutable std::deque<KnownStart> known_starts_;
+  mutable Encodings encodings_;
 };
+
+// As the flags give it, but with the kind that the first name implies where they give none.
+Format resolve_format(const Job& job, const Inputs& inputs);
 
 // Refuses a table of no bytes at all.
 void require_bytes(const Table& table);

@@ -8,7 +8,12 @@ namespace cleave::engine {
 
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-inline char ascii_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+inline bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
+inline bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
+inline bool is_letter(char c) { return is_upper(c) || is_lower(c); }
+inline bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
+
+inline char ascii_lower(char c) { return is_upper(c) ? static_cast<char>(c - 'A' + 'a') : c; }
 
 // Of one valid UTF-8 character of two bytes or more.
 inline uint32_t code_point(std::string_view character) {

@@ -8,9 +8,10 @@
 #include <unordered_set>
 #include <utility>
 
+#include "check/bad_inputs.h"
 #include "commands/commands.h"
+#include "compact/folder_tables.h"
 #include "io/text.h"
-#include "output/output.h"
 #include "run/paths.h"
 #include "text/plural.h"
 #include "watch/landing.h"
@@ -90,14 +91,27 @@ class Watcher {
       look();
     } catch (const Error& error) {
       if (is_fatal(error) || !job_.on_trouble) throw;
-      // A mismatch is between two files, and either may be the wrong one, so that holds up the round.
-      const bool is_files_fault = error.code() == Code::bad_data || error.code() == Code::limit;
-      went_well = is_files_fault && landing_.set_aside(error.path());
+      went_well = false;
       ledger_.reset();  // A write that failed may have taken effect.
       job_.on_trouble(error);
     }
     report_changed_files();
     return went_well;
+  }
+
+  // One that could not be read is tried again at each look, since mending that need not change it.
+  void report_bad_files(const std::vector<Error>& errors) {
+    if (!errors.empty() && !job_.on_trouble) throw as_one_error(errors);
+    std::unordered_set<std::string> unreadable;
+    for (const Error& error : errors) {
+      if (error.code() == Code::io) {
+        unreadable.insert(error.path());
+      } else {
+        landing_.set_aside(error.path());
+      }
+      if (error.code() != Code::io || !told_unreadable_.contains(error.path())) job_.on_trouble(error);
+    }
+    told_unreadable_ = std::move(unreadable);
   }
 
   void report_changed_files() {
@@ -135,6 +149,7 @@ class Watcher {
     }
     round.describe(report);
     report.seconds = std::chrono::duration<double>(Clock::now() - started).count();
+    if (!job_.once) report_bad_files(std::exchange(report.set_aside, {}));
     if (!report.parts.empty()) tell(report);
     run_command_if_owed();
     return report;
@@ -142,16 +157,15 @@ class Watcher {
 
   void split_round(Run& round, const SourceTree& tree, uint64_t number, std::vector<io::Entry> files,
                    Report& report) {
-    Transfer transfer;
-    for (const io::Entry& file : files) transfer.sources.push_back(tree.named(file));
     Output output(round, Output::folder);
-    const Table table(round, {.entries = std::move(files)});
-    table.describe(report);
-    std::vector<WrittenPart> parts;
-    if (table.has_bytes()) {
-      const Cutting cutting = output.prepare(table);
-      parts = std::move(write_parts(round, std::span(&cutting, 1), output.destination()).front());
-    }
+    output.set_earlier([&](const Table& table) { return find_earlier_round(round, table); });
+    std::vector<FolderTable> folders(1);
+    folders[0].inputs = std::make_shared<Inputs>(Inputs{.entries = std::move(files)});
+    const std::vector<WrittenPart> parts =
+        write_folders(round, folders, output, {.sets_aside = true}, report);
+    if (folders.empty()) return;
+    Transfer transfer;
+    for (const io::Entry& file : folders[0].inputs->entries) transfer.sources.push_back(tree.named(file));
     if (parts.empty()) {
       tree.require_unchanged(transfer.sources);
       return ledger().take(transfer.sources);
@@ -159,10 +173,20 @@ class Watcher {
     for (const WrittenPart& part : parts) transfer.parts.push_back({part.name, part.stored_bytes});
     output.commit(parts, report, [&](const std::vector<io::Receipt>&) {
       tree.require_unchanged(transfer.sources);
-      ledger().begin_round(number, std::move(transfer));
+      const Table& table = *folders[0].table;
+      ledger().begin_round(number, std::move(transfer),
+                           table.has_text() ? std::optional(table.form()) : std::nullopt);
     });
     ledger().record_published(!job_.then_command.empty());
     round.tally().note("published " + round_folder(number));
+  }
+
+  // A state from before forms were recorded has none, but its last round may still be there.
+  std::optional<EarlierParts> find_earlier_round(Run& round, const Table& table) {
+    const WatchState& state = ledger().state();
+    if (state.table) return EarlierParts{*state.table, "the earlier rounds"};
+    if (state.next_round == 0 || !table.has_text()) return std::nullopt;
+    return find_earlier_parts(round, table, round_folder(state.next_round - 1));
   }
 
   void tell(const Report& report) {
@@ -232,6 +256,7 @@ class Watcher {
   Landing landing_;
   std::vector<io::Entry> changed_;  // as of the latest look
   std::unordered_set<std::string> told_changed_;
+  std::unordered_set<std::string> told_unreadable_;
   uint64_t rounds_ = 0;
   Report total_;  // without the parts, which would grow for ever
 };

@@ -19,7 +19,7 @@ io_sources += files(
 io_deps += [
   dependency('libcurl', version: '>=7.85.0').partial_dependency(compile_args: true, includes: true),
   dependency('libcrypto', version: '>=3.0.0').partial_dependency(compile_args: true, includes: true),
-  dependency('dl'), dependency('libisal'), json_dep]
+  dependency('libisal'), json_dep]
 # Static where the system has it so, since each shared library adds to every start.
 pugixml_dep = cxx.find_library('pugixml', static: true, has_headers: 'pugixml.hpp', required: false)
 io_deps += pugixml_dep.found() ? pugixml_dep : dependency('pugixml')

@@ -42,9 +42,7 @@ class Mask {
   uint64_t& operator[](size_t word) { return words()[word]; }
   uint64_t operator[](size_t word) const { return words()[word]; }
 
-  void set_history(bool last, bool second_last = false) {
-    words()[-1] = static_cast<uint64_t>(last) << 63 | static_cast<uint64_t>(second_last) << 62;
-  }
+  void set_history(bool last) { words()[-1] = static_cast<uint64_t>(last) << 63; }
   uint64_t history() const { return words()[-1] >> 63; }
 
   HWY_INLINE Words at(size_t word) const { return hn::Load(WordTag(), words() + word); }
@@ -60,6 +58,13 @@ class Mask {
     Words seen = no_bits();
     for (size_t word = 0; word < word_count; word += word_lanes) seen |= at(word);
     return any(seen);
+  }
+
+  HWY_INLINE uint64_t count_shared(size_t word_count, const Mask& other) const {
+    uint64_t count = 0;
+#pragma GCC unroll 4
+    for (size_t word = 0; word < word_count; ++word) count += hwy::PopCount((*this)[word] & other[word]);
+    return count;
   }
 
   // Says whether there was anything to remove.
@@ -130,6 +135,12 @@ struct Search {
   Mask* mask;
 };
 
+// What the first pass over a stripe learns besides its searches.
+struct Glance {
+  bool has_cr = false;
+  bool non_ascii = false;
+};
+
 // Up to `stripe_bytes` of input. A last, partial word is read from a copy, so nothing past the end is
 // touched.
 class Stripe {
@@ -145,50 +156,54 @@ class Stripe {
   std::string_view bytes() const { return bytes_; }
   size_t word_count() const { return (bytes_.size() + 63) / 64; }
 
-  // Runs the searches in one pass, and says whether the stripe holds the byte `probe`, which costs less
-  // than a mask. A caller that ignores the answer does not pay for it.
-  template <size_t Count>
-  HWY_INLINE bool find(const Search (&searches)[Count], int probe = 0) const {
+  // Runs the searches in one pass. With `marks_spaces`, the last one also finds spaces and control bytes.
+  // A caller that ignores the result does not pay for it.
+  template <bool marks_spaces = false, size_t Count>
+  HWY_INLINE Glance find(const Search (&searches)[Count]) const {
+    const ByteTag tag;
     const size_t whole_words = bytes_.size() / 64;
     const auto* bytes = reinterpret_cast<const uint8_t*>(bytes_.data());
-    auto seen = hn::FirstN(ByteTag(), 0);
+    auto crs = hn::FirstN(tag, 0);
+    Bytes all = hn::Zero(tag);
 #pragma GCC unroll 2
     for (size_t word = 0; word < whole_words; ++word) {
-      seen = hn::Or(seen, find_in_word(bytes + word * 64, word, searches, probe));
+      find_in_word<marks_spaces>(bytes + word * 64, word, searches, crs, all);
     }
     const size_t rest = bytes_.size() % 64;
-    if (rest != 0) seen = hn::Or(seen, find_in_word(tail_, whole_words, searches, probe));
+    if (rest != 0) find_in_word<marks_spaces>(tail_, whole_words, searches, crs, all);
 #pragma GCC unroll 4
     for (const Search& search : searches) {
       if (rest != 0) (*search.mask)[whole_words] &= (uint64_t{1} << rest) - 1;
       hn::StoreU(no_bits(), WordTag(), search.mask->words() + word_count());
     }
-    return !hn::AllFalse(ByteTag(), seen);
+    return {!hn::AllFalse(tag, crs), !hn::AllFalse(tag, hn::TestBit(all, hn::Set(tag, 0x80)))};
   }
 
  private:
-  template <size_t Count>
-  HWY_INLINE static hn::Mask<ByteTag> find_in_word(const uint8_t* bytes, size_t word,
-                                                   const Search (&searches)[Count], int probe) {
+  template <bool marks_spaces, size_t Count>
+  HWY_INLINE static void find_in_word(const uint8_t* bytes, size_t word, const Search (&searches)[Count],
+                                      hn::Mask<ByteTag>& crs, Bytes& all) {
     const ByteTag tag;
     constexpr size_t part_count = 64 / byte_lanes;
     Bytes parts[part_count];
-    auto seen = hn::FirstN(tag, 0);
 #pragma GCC unroll 4
     for (size_t part = 0; part < part_count; ++part) {
       parts[part] = hn::LoadU(tag, bytes + part * byte_lanes);
-      seen = hn::Or(seen, hn::Eq(parts[part], hn::Set(tag, static_cast<uint8_t>(probe))));
+      crs = hn::Or(crs, hn::Eq(parts[part], hn::Set(tag, '\r')));
+      all = hn::Or(all, parts[part]);
     }
 #pragma GCC unroll 4
-    for (const Search& search : searches) {
-      const Bytes wanted = hn::Set(tag, static_cast<uint8_t>(search.byte));
-      auto* bits = reinterpret_cast<uint8_t*>(search.mask->words() + word);
+    for (size_t index = 0; index < Count; ++index) {
+      const Bytes wanted = hn::Set(tag, static_cast<uint8_t>(searches[index].byte));
+      auto* bits = reinterpret_cast<uint8_t*>(searches[index].mask->words() + word);
 #pragma GCC unroll 4
       for (size_t part = 0; part < part_count; ++part) {
-        bits += hn::StoreMaskBits(tag, hn::Eq(parts[part], wanted), bits);
+        auto found = hn::Eq(parts[part], wanted);
+        if (marks_spaces && index + 1 == Count)
+          found = hn::Or(found, hn::Lt(parts[part], hn::Set(tag, ' ' + 1)));
+        bits += hn::StoreMaskBits(tag, found, bits);
       }
     }
-    return seen;
   }
 
   std::string_view bytes_;

@@ -9,6 +9,7 @@
 #endif
 
 #include <algorithm>
+#include <utility>
 
 #include "alphabet.h"
 #include "highway/masks-inl.h"
@@ -27,7 +28,7 @@ enum class Quotes { absent, unchecked, checked };
 
 class Scanner {
  public:
-  Scanner(const Dialect& dialect, State state) : alphabet_(dialect), state_(state) {}
+  Scanner(const Dialect& dialect, State state) : dialect_(dialect), alphabet_(dialect), state_(state) {}
 
   State state() const { return state_; }
   const Summary& summary() const { return summary_; }
@@ -35,17 +36,23 @@ class Scanner {
   void scan_stripe(std::string_view bytes, size_t offset, uint64_t* ends, uint64_t* delimiters) {
     stripe_.assign(bytes);
     word_count_ = stripe_.word_count();
+    seen_ = {};
     recall_state();
     find_escaped_bytes();
     const bool has_cr = find_punctuation(delimiters != nullptr);
 
     if (!has_cr) {
-      find_records<Cr::absent>(offset);
+      find_records<Cr::absent>();
     } else if (alphabet_.cr_ends_records) {
-      find_records<Cr::ends_records>(offset);
+      find_records<Cr::ends_records>();
     } else {
-      find_records<Cr::may_lead_lf>(offset);
+      find_records<Cr::may_lead_lf>();
     }
+    if (is_beyond_masks())
+      return summary_.add(scan_scalar(dialect_, state_, bytes, ends, delimiters), offset);
+
+    seen_.may_be_empty = alphabet_.cr_ends_records || has_empty_start();
+    summary_.add(seen_, offset);
     std::copy_n(ends_.words(), word_count_, ends);
     if (delimiters != nullptr) {
       if (quoting_) delimiters_.remove(word_count_, inside_);
@@ -55,13 +62,69 @@ class Scanner {
   }
 
  private:
+  bool has_long_delimiter() const { return !alphabet_.long_delimiter.empty(); }
+
   // Turns the state into bytes that could have stood before the stripe.
   void recall_state() {
     const Place place = place_of(state_);
-    terminators_.set_history(place == record_start, has(state_, flag::only_cr));
+    terminators_.set_history(place == record_start);
+    ends_.set_history(place == record_start);
     crs_.set_history(has(state_, flag::after_cr));
     delimiters_.set_history(place == field_start);
     quotes_.set_history(place == closed);
+  }
+
+  // The masks take every escape to hold, and know a long delimiter only when it is whole. The few stripes in
+  // which that matters go to the reference machine.
+  bool is_beyond_masks() const {
+    if (has_long_delimiter()) {
+      const bool has_sign =
+          std::min(seen_.text_after_multiline_field, seen_.text_after_backslash_quote) != nowhere;
+      return escaping_ || has_sign || has(state_, flag::suspect);
+    }
+    return escaping_ && alphabet_.escapes_only_in_quotes && protects_outside_quotes();
+  }
+
+  HWY_NOINLINE bool protects_outside_quotes() const {
+    const std::string_view bytes = stripe_.bytes();
+    for (size_t at = 0; (at = first_bit(escaped_.words(), at, bytes.size())) != nowhere; ++at) {
+      const int byte = static_cast<unsigned char>(bytes[at]);
+      const bool is_special =
+          byte == alphabet_.terminator || byte == alphabet_.delimiter || depends_on_history(byte);
+      if (is_special && !(quoting_ && test_bit(inside_.words(), at))) return true;
+    }
+    return false;
+  }
+
+  bool has_empty_start() const {
+    Words found = no_bits();
+    for (size_t word = 0; word < word_count_; word += word_lanes)
+      found |= after(ends_, word) & empty_starts_.at(word);
+    return any(found);
+  }
+
+  // Marks the last byte of each match in `delimiters_`, and the others in `delimiter_leads_`.
+  HWY_NOINLINE void find_long_delimiters() {
+    const std::string_view bytes = stripe_.bytes();
+    const std::string_view delimiter = alphabet_.long_delimiter;
+    delimiters_.fill(word_count_, false);
+    delimiter_leads_.fill(word_count_, false);
+    const auto mark = [&](size_t first, size_t last) {
+      for (size_t at = first; at < last; ++at) set_bit(delimiter_leads_.words(), at);
+      set_bit(delimiters_.words(), last);
+    };
+    size_t at = 0;
+    for (size_t matched = matched_bytes(state_); matched != 0 && at < bytes.size(); ++at) {
+      matched = alphabet_.match_delimiter(matched, bytes[at]);
+      if (matched == delimiter.size()) mark(at + 1 - std::min(at + 1, std::exchange(matched, 0)), at);
+    }
+    while ((at = first_bit(empty_starts_.words(), at, bytes.size())) != nowhere) {
+      size_t same = 0;
+      while (same < delimiter.size() && at + same < bytes.size() && bytes[at + same] == delimiter[same])
+        ++same;
+      if (same == delimiter.size()) mark(at, at + same - 1);
+      at += same == delimiter.size() ? same : 1;
+    }
   }
 
   // Finds the bytes of one kind that no escape protects, and says whether there were protected ones too.
@@ -99,28 +162,37 @@ class Scanner {
     const Search quotes{alphabet_.quote, &quotes_};
     const Search delimiters{alphabet_.delimiter, &delimiters_};
     const bool has_quote = alphabet_.quote != Alphabet::unused;
+    const Search empty_starts{std::max(0, alphabet_.delimiter_start()), &empty_starts_};
     // Quotes call for delimiters. One pass for both is quicker, and the last stripe foretells this one.
     const bool one_pass =
         has_quote && alphabet_.delimiter != Alphabet::unused && (quoting_ || wants_delimiters);
-    const bool saw_cr = one_pass    ? stripe_.find({terminators, quotes, delimiters}, '\r')
-                        : has_quote ? stripe_.find({terminators, quotes}, '\r')
-                                    : stripe_.find({terminators}, '\r');
+    const Glance glance = one_pass    ? stripe_.find<true>({terminators, quotes, delimiters, empty_starts})
+                          : has_quote ? stripe_.find<true>({terminators, quotes, empty_starts})
+                                      : stripe_.find<true>({terminators, empty_starts});
+    seen_.non_ascii = glance.non_ascii;
     if (escaping_) {
-      summary_.quoted_break |= terminators_.remove(word_count_, escaped_);
+      seen_.inner_lines = terminators_.count_shared(word_count_, escaped_);
+      seen_.quoted_break |= terminators_.remove(word_count_, escaped_);
       if (has_quote) quotes_.remove(word_count_, escaped_);
       if (one_pass) delimiters_.remove(word_count_, escaped_);
     }
 
     quoting_ = has_quote && (in_quoted_field(state_) || quotes_.any_set(word_count_));
-    if (!one_pass && (quoting_ || wants_delimiters)) find(alphabet_.delimiter, delimiters_);
+    if (!one_pass && (quoting_ || wants_delimiters)) {
+      if (has_long_delimiter()) {
+        find_long_delimiters();
+      } else {
+        find(alphabet_.delimiter, delimiters_);
+      }
+    }
 
-    const bool has_cr = (saw_cr && alphabet_.cr != Alphabet::unused) || has(state_, flag::after_cr);
-    if (has_cr) summary_.quoted_break |= find(alphabet_.cr, crs_);
+    const bool has_cr = (glance.has_cr && alphabet_.cr != Alphabet::unused) || has(state_, flag::after_cr);
+    if (has_cr) seen_.quoted_break |= find(alphabet_.cr, crs_);
     return has_cr;
   }
 
   template <Cr cr>
-  void find_records(size_t offset) {
+  void find_records() {
     if (!quoting_) {
       find_ends<cr, Quotes::absent>();
       return;
@@ -130,7 +202,7 @@ class Scanner {
       drop_stray_quotes<cr>();
       find_ends<cr, Quotes::checked>();
     }
-    if (text_after_quote_ || place_of(state_) == trailing) find_signs<cr>(offset);
+    if (text_after_quote_ || place_of(state_) == trailing) find_signs<cr>();
   }
 
   // Whether a quote that seems to open follows anything but a field's end or a closing quote. As long as
@@ -177,7 +249,7 @@ class Scanner {
   bool find_ends() {
     constexpr bool quoting = quotes != Quotes::absent;
     uint64_t records = 0;
-    Words lf_ends = no_bits(), crlf_ends = no_bits(), blanks = no_bits();
+    Words lf_ends = no_bits(), crlf_ends = no_bits();
     Words quoted_breaks = no_bits(), text_after_quotes = no_bits();
     for (size_t word = 0, word_count = word_count_; word < word_count; word += word_lanes) {
       if (quotes == Quotes::unchecked && has_doubtful_quote<cr>(word)) return false;
@@ -189,9 +261,6 @@ class Scanner {
       const Words lf = without(free_terminators, after_cr);
       const Words crlf = cr == Cr::ends_records ? without(crs, inside) : free_terminators & after_cr;
 
-      blanks |= lf & after(terminators_, word);
-      if constexpr (cr == Cr::may_lead_lf) blanks |= crlf & after<2>(terminators_, word);
-      if constexpr (cr == Cr::ends_records) blanks |= crlf & (after(terminators_, word) | after_cr);
       if constexpr (quoting) {
         quoted_breaks |= (terminators | crs) & inside;
         Words after_quote = without(after(quotes_, word), crs | quotes_.at(word));
@@ -204,18 +273,20 @@ class Scanner {
 #pragma GCC unroll 8
       for (size_t lane = 0; lane < word_lanes; ++lane) records += hwy::PopCount(ends_[word + lane]);
     }
-    summary_.records += records;
-    summary_.lf_end |= any(lf_ends);
-    summary_.crlf_end |= any(crlf_ends);
-    summary_.blank |= any(blanks);
-    summary_.quoted_break |= any(quoted_breaks);
+    seen_.records = records;
+    seen_.lf_end = any(lf_ends);
+    seen_.crlf_end = any(crlf_ends);
+    if (any(quoted_breaks)) {
+      seen_.quoted_break = true;
+      seen_.inner_lines += terminators_.count_shared(word_count_, inside_);
+    }
     text_after_quote_ = any(text_after_quotes);
     return true;
   }
 
   // Marks the byte after each suspect closing quote, moves the marks past spaces, and sees if they hit text.
   template <Cr cr>
-  HWY_NOINLINE void find_signs(size_t offset) {
+  HWY_NOINLINE void find_signs() {
     find(alphabet_.space, spaces_);
     find(alphabet_.backslash, backslashes_);
     uint64_t field_carry = has(state_, flag::multiline);
@@ -225,22 +296,23 @@ class Scanner {
     for (size_t word = 0; word < word_count_; ++word) {
       const uint64_t quotes = quotes_[word];
       const uint64_t inside = inside_[word];
-      const uint64_t padding = spaces_[word] | (cr == Cr::may_lead_lf ? crs_[word] : 0);
+      const uint64_t padding = spaces_[word] | (cr == Cr::may_lead_lf ? crs_[word] : 0) |
+                               (has_long_delimiter() ? delimiter_leads_[word] : 0);
       const uint64_t field_ends = line_breaks<cr>(word) | delimiters_[word];
       const uint64_t multiline = past_run(line_breaks<cr>(word) & inside, inside | quotes, field_carry);
       const uint64_t closing = quotes & ~inside & after(backslashes_[word], backslash_carry);
       const uint64_t backslash = after(closing, closing_carry) & ~quotes;
-      note_sign(past_run(multiline, padding, padding_carries[0]) & ~field_ends, word, offset,
-                summary_.text_after_multiline_field);
-      note_sign(past_run(backslash, padding, padding_carries[1]) & ~field_ends, word, offset,
-                summary_.text_after_backslash_quote);
+      note_sign(past_run(multiline, padding, padding_carries[0]) & ~field_ends, word,
+                seen_.text_after_multiline_field);
+      note_sign(past_run(backslash, padding, padding_carries[1]) & ~field_ends, word,
+                seen_.text_after_backslash_quote);
     }
   }
 
-  void note_sign(uint64_t marks, size_t word, size_t offset, size_t& first) const {
+  void note_sign(uint64_t marks, size_t word, size_t& first) const {
     if (marks == 0) return;
     const size_t at = word * 64 + hwy::Num0BitsBelowLS1Bit_Nonzero64(marks);
-    if (at < stripe_.bytes().size()) first = std::min(first, offset + at);
+    if (at < stripe_.bytes().size()) first = std::min(first, at);
   }
 
   // After most bytes, the masks tell the whole state. The reference machine runs from the last such byte,
@@ -261,7 +333,8 @@ class Scanner {
 
   bool depends_on_history(int byte) const {
     return byte == alphabet_.quote || byte == alphabet_.space || byte == alphabet_.cr ||
-           byte == alphabet_.escape;
+           byte == alphabet_.escape ||
+           alphabet_.long_delimiter.find(static_cast<char>(byte)) != std::string_view::npos;
   }
 
   // Whether the quoted field around position `at` has a line break up to there.
@@ -275,16 +348,20 @@ class Scanner {
     return has(state_, flag::multiline);
   }
 
+  const Dialect& dialect_;
   const Alphabet alphabet_;
   State state_;  // before the stripe
   Summary summary_;
 
   Stripe stripe_;
+  Summary seen_;  // in the stripe
   size_t word_count_ = 0;
   bool escaping_ = false;          // the stripe has escapes, and `escaped_` is filled
   bool quoting_ = false;           // quotes matter in the stripe, and `inside_` is filled
   bool text_after_quote_ = false;  // a closing quote may have text after it
   Mask terminators_, crs_, quotes_, delimiters_, spaces_, backslashes_;
+  Mask empty_starts_;  // the bytes with which a record that says nothing can start
+  Mask delimiter_leads_;
   Mask escaped_;
   Mask inside_;  // from an opening quote up to, but without, its closing quote
   Mask ends_;

@@ -31,6 +31,13 @@ constexpr Dialect dialects[] = {
     {.delimiter = '\0', .quote = '\xff', .escape = ','},
     {.delimiter = ',', .quote = '"', .escape = '"'},
     {.delimiter = ',', .quote = '"', .terminator = '\r'},
+    spark_csv,
+    {.delimiter = ',', .quote = '"', .escape = '\\', .escapes_only_in_quotes = true, .cr_ends_records = true},
+    {.delimiter = Delimiter(",,"), .quote = '"'},
+    {.delimiter = Delimiter(",a,"), .quote = '"', .cr_ends_records = true},
+    {.delimiter = Delimiter("aa,"), .quote = '"', .escape = '\\'},
+    {.delimiter = Delimiter(", "), .quote = '"'},
+    {.delimiter = Delimiter(" ,")},
 };
 
 // Kernels work in stripes, whose size divides this.
@@ -61,15 +68,7 @@ void append(Result& whole, const Result& piece, size_t offset) {
   };
   copy_bits(piece.ends, whole.ends);
   copy_bits(piece.delimiters, whole.delimiters);
-  whole.summary.records += piece.summary.records;
-  for (const auto seen : {&Summary::lf_end, &Summary::crlf_end, &Summary::blank, &Summary::quoted_break}) {
-    whole.summary.*seen |= piece.summary.*seen;
-  }
-  for (const auto sign : {&Summary::text_after_multiline_field, &Summary::text_after_backslash_quote}) {
-    if (whole.summary.*sign == nowhere && piece.summary.*sign != nowhere) {
-      whole.summary.*sign = offset + piece.summary.*sign;
-    }
-  }
+  whole.summary.add(piece.summary, offset);
   whole.state = piece.state;
 }
 
@@ -121,7 +120,7 @@ class EachVectorKernel : public EachKernel {};
 TEST_P(EachVectorKernel, AgreesOnEveryRunOfTrickyBytesAcrossAWordEdge) {
   constexpr std::string_view tricky = "\",\n\r \\a";
   constexpr size_t run_bytes = 4;
-  for (const Dialect& dialect : {csv, cr_csv, escaped_csv}) {
+  for (const Dialect& dialect : {csv, cr_csv, escaped_csv, spark_csv, Dialect{Delimiter(",,"), '"'}}) {
     for (const char* opening : {"a", "\"\n"}) {
       for (size_t choice = 0; choice < 7 * 7 * 7 * 7; ++choice) {
         std::string run;
@@ -139,7 +138,7 @@ TEST_P(EachVectorKernel, AgreesOnEveryRunOfTrickyBytesAcrossAWordEdge) {
 }
 
 TEST_P(EachVectorKernel, AgreesOnTrickyFieldsAtEachEdge) {
-  for (const Dialect& dialect : {csv, cr_csv, escaped_csv}) {
+  for (const Dialect& dialect : {csv, cr_csv, escaped_csv, spark_csv, Dialect{Delimiter(",,"), '"'}}) {
     for (const std::string_view field : {"\n\r\n", "\n\n", ",  \"\n\",", "\"\"\",", ",\"\n\"\"\" \rx",
                                          ",\"\\\" x", "\\\\\\\n", ",\"\r\"\r\n"}) {
       for (const size_t edge : std::initializer_list<size_t>{64, 128, 192, 256, 512, stripe_edge}) {

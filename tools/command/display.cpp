@@ -100,12 +100,15 @@ std::string result_text(const Job& job, const Report& report) {
 }
 
 std::string summary_text(const Job& job, const Report& report) {
+  if (job.command == Command::inspect) return "";
+  if (job.command == Command::count) return notes_text(report);
   std::string text = fmt::format("{}{}", job.dry_run ? "Dry run: " : "", result_words(job, report));
   if (report.inputs > 1 && !checks_manifest(job)) text += " from " + counted(report.inputs, "file");
   if (!report.parts.empty()) text += parts_text(job, report);
   text += fmt::format(" in {:.2f} s", report.seconds);
   if (report.bytes_read > 10'000'000 && job.command != Command::commit)
     text += fmt::format(", {}/s", size_text(static_cast<double>(report.bytes_read) / report.seconds));
+  if (!report.set_aside.empty()) text += "; set aside " + counted(report.set_aside.size(), "file");
   text += '\n' + notes_text(report);
   // The statement has no control characters but its line ends, and is not indented, so it can be pasted.
   if (!report.load.empty()) text += '\n' + report.load + '\n';

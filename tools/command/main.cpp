@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
@@ -45,11 +46,16 @@ bool writes_standard_output(const Job& job) {
 
 void print_error(const std::string& message) { std::fputs(("cleave: " + message + '\n').c_str(), stderr); }
 
+void print_error(const Error& error) {
+  print_error(std::string(error.what()));
+  for (const Error& other : error.others()) print_error(std::string(other.what()));
+}
+
 void print_report(const Invocation& invocation, const Report& report) {
   const Job& job = invocation.job;
   print(invocation.json ? to_json(report) + '\n' : result_text(job, report));
-  const bool result_says_all = job.command == Command::count || job.command == Command::inspect;
-  if (!invocation.quiet && !result_says_all) std::fputs(summary_text(job, report).c_str(), stderr);
+  if (!invocation.quiet) std::fputs(summary_text(job, report).c_str(), stderr);
+  for (const Error& error : report.set_aside) print_error(std::string("set aside ") + error.what());
 }
 
 // Each round is reported as a job would be, until a signal comes.
@@ -57,12 +63,13 @@ void watch_until_stopped(Invocation& invocation) {
   Job& job = invocation.job;
   job.on_progress = nullptr;
   job.on_round = [&invocation](const Report& round) { print_report(invocation, round); };
-  job.on_trouble = [](const Error& error) { print_error(error.what()); };
+  job.on_trouble = [](const Error& error) { print_error(error); };
   const Report total = run(job);
   if (!invocation.quiet) std::fputs(summary_text(job, total).c_str(), stderr);
 }
 
-void run_and_report(Invocation& invocation) {
+// Returns the exit status.
+int run_and_report(Invocation& invocation) {
   Job& job = invocation.job;
   if (invocation.json && writes_standard_output(job)) {
     throw Error(Code::usage, "--json", "standard output is taken by the rows", "pass -o FILE");
@@ -75,10 +82,14 @@ void run_and_report(Invocation& invocation) {
   job.cancelled = [] { return signal_received != 0; };
   stop_on_signals();
 
-  if (job.command == Command::watch && !job.once) return watch_until_stopped(invocation);
+  if (job.command == Command::watch && !job.once) {
+    watch_until_stopped(invocation);
+    return 0;
+  }
   const Report report = run(job);
   bar.wipe();
   print_report(invocation, report);
+  return report.set_aside.empty() ? 0 : 3;
 }
 
 int run_command_line(std::span<char*> words) {
@@ -94,33 +105,38 @@ int run_command_line(std::span<char*> words) {
   } else if (Invocation invocation = parse_arguments(words); invocation.help) {
     print(help_for(invocation.job.command));
   } else {
-    run_and_report(invocation);
+    return run_and_report(invocation);
   }
   return 0;
 }
 
-int fail(const std::string& message, int status) {
-  print_error(message);
-  return status;
+// Goes by the words, since the failure may be in reading them.
+bool wants_json(std::span<char*> words) {
+  const auto end = std::ranges::find(words, std::string_view("--"));
+  return std::find(words.begin(), end, std::string_view("--json")) != end;
+}
+
+int fail(const Error& error, std::span<char*> words) {
+  print_error(error);
+  if (wants_json(words)) std::puts(to_json(error).c_str());
+  return error.code() == Code::usage ? 2 : 1;
 }
 
 }  // namespace
 }  // namespace cleave::command
 
-int main(int count, char** words) {
+int main(int count, char** arguments) {
   using namespace cleave;
+  const std::span<char*> words(arguments + 1, arguments + count);
   try {
-    return command::run_command_line({words + 1, words + count});
+    return command::run_command_line(words);
   } catch (const Error& error) {
-    if (error.code() == Code::cancelled && command::signal_received != 0) {
-      return command::fail(
-          std::string("stopped by SIG") + sigabbrev_np(command::signal_received) + " before the job was done",
-          1);
-    }
-    return command::fail(error.what(), error.code() == Code::usage ? 2 : 1);
+    if (error.code() != Code::cancelled || command::signal_received == 0) return command::fail(error, words);
+    const std::string name = sigabbrev_np(command::signal_received);
+    return command::fail({Code::cancelled, "", "stopped by SIG" + name + " before the job was done"}, words);
   } catch (const std::bad_alloc&) {
-    return command::fail("out of memory; lower --threads or --max-record", 1);
+    return command::fail({Code::internal, "", "out of memory", "lower --threads or --max-record"}, words);
   } catch (const std::exception& error) {
-    return command::fail(printable(error.what()), 1);
+    return command::fail({Code::internal, "", error.what()}, words);
   }
 }

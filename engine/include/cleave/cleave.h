@@ -51,7 +51,7 @@ typedef enum cleave_code {
   CLEAVE_EXISTS = 7,    /* output that is already there */
   CLEAVE_BUSY = 8,      /* another job holds the output, or another call holds this job */
   CLEAVE_CHANGED = 9,   /* an input changed under the job */
-  CLEAVE_COMMAND = 10,  /* a --filter or --then command failed */
+  CLEAVE_COMMAND = 10,  /* a --filter, --from or --then command failed */
   CLEAVE_CANCELLED = 11,
   CLEAVE_INTERNAL = 12 /* out of memory, or a fault in cleave */
 } cleave_code;
@@ -103,7 +103,7 @@ cleave_code cleave_job_cancel(cleave_job* job);
 const cleave_error* cleave_job_error(const cleave_job* job);
 
 cleave_code cleave_error_code(const cleave_error* error);
-/* "orders.csv: record 1041 (byte 98211): cause; advice", safe to show on a terminal. */
+/* "orders.csv: record 1041 (line 1043, byte 98211): cause; advice", safe to show on a terminal. */
 const char* cleave_error_message(const cleave_error* error);
 /* The parts of that message, as they are. Each may be "". The path may also be a flag, such as "--rows". */
 const char* cleave_error_path(const cleave_error* error);
@@ -111,6 +111,13 @@ const char* cleave_error_cause(const cleave_error* error);
 const char* cleave_error_advice(const cleave_error* error);
 /* From 1, counting the header too; 0 if no record is to blame. */
 uint64_t cleave_error_record(const cleave_error* error);
+/* The line on which that record starts, as an editor counts; 0 if it is not known. */
+uint64_t cleave_error_line(const cleave_error* error);
+/* 1 if running the same job again, with nothing changed, may succeed; else 0. */
+int cleave_error_retry(const cleave_error* error);
+/* Where several inputs are bad, the error is the first one's, and these are the messages of the others. */
+size_t cleave_error_others(const cleave_error* error);
+const char* cleave_error_other(const cleave_error* error, size_t index);
 /* From 0, in the decoded input; -1 if no byte is to blame, or for a null handle. */
 int64_t cleave_error_byte(const cleave_error* error);
 
@@ -129,6 +136,8 @@ double cleave_report_seconds(const cleave_report* report);
 /* Each is a byte from 1 to 255, or 0 for none. */
 int cleave_report_delimiter(const cleave_report* report);
 int cleave_report_quote(const cleave_report* report);
+/* The delimiter as text, or "" for none. One of several bytes can be had only so. */
+const char* cleave_report_delimiter_text(const cleave_report* report);
 /* The header's names; there are none without a header. */
 size_t cleave_report_columns(const cleave_report* report);
 const char* cleave_report_column(const cleave_report* report, size_t index);
@@ -137,6 +146,12 @@ size_t cleave_report_parts(const cleave_report* report);
 const char* cleave_report_part_path(const cleave_report* report, size_t index);
 uint64_t cleave_report_part_rows(const cleave_report* report, size_t index);
 uint64_t cleave_report_part_bytes(const cleave_report* report, size_t index);
+
+/* The files that "compact" or "watch" left where they are, with none of their rows in the parts, and the
+ * message that says why. The job still gives CLEAVE_OK, where the command exits with 3. */
+size_t cleave_report_set_aside(const cleave_report* report);
+const char* cleave_report_set_aside_path(const cleave_report* report, size_t index);
+const char* cleave_report_set_aside_message(const cleave_report* report, size_t index);
 
 /* Each thing that was decided or left out, as a sentence. */
 size_t cleave_report_notes(const cleave_report* report);

@@ -24,9 +24,17 @@ struct Format {
   std::optional<bool> header;
   std::optional<uint64_t> skip_lines;
   uint64_t skip_last_records = 0;
-  std::string encoding;
+  std::string encoding;             // "none": the bytes pass, whatever they are
   std::optional<LineEnd> line_end;  // of the output
   uint64_t max_record_bytes = uint64_t{128} << 20;
+
+  std::string long_delimiter;  // of 2 to 8 bytes, instead of `delimiter`
+  bool escapes_only_in_quotes = false;
+  std::optional<uint64_t> header_rows;
+  bool keep_title = false;
+  bool drop_empty = false;
+  bool ragged = false;
+  bool folder_columns = true;
 };
 
 // Where to cut: at most one of the three.

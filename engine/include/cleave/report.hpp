@@ -31,7 +31,8 @@ struct Report {
 
   bool header = false;
   std::vector<std::string> columns;  // empty without a header
-  std::optional<char> delimiter;
+  std::optional<char> delimiter;     // if it is one byte
+  std::string delimiter_text;        // of any length; empty for none
   std::optional<char> quote;
   bool crlf = false;
 

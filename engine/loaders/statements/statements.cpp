@@ -10,6 +10,7 @@
 #include "loaders/statements/load.h"
 #include "loaders/statements/partitions.h"
 #include "loaders/statements/selection.h"
+#include "simd/classes.h"
 
 namespace cleave::engine {
 namespace {
@@ -20,6 +21,9 @@ using Store = Location::Store;
 
 // Stand-ins, for loaders that cannot be told that there is no delimiter, quote or escape.
 constexpr char unused_delimiter = '\x1F';
+std::string delimiter_or_stand_in(const simd::Dialect& dialect) {
+  return std::string(dialect.delimiter.value_or(unused_delimiter).text());
+}
 char unused_beside(const simd::Dialect& dialect) { return dialect.delimiter == '\x1E' ? '\x1D' : '\x1E'; }
 
 std::string joined(const Lines& items, std::string_view between) {
@@ -55,9 +59,10 @@ Lines snowflake_format(const FileForm& form) {
   Lines options = {
       fmt::format("TYPE = {} COMPRESSION = {}", form.is_json ? "JSON" : "CSV", codec_word(form.codec))};
   if (form.is_json) return options;
-  options.push_back(fmt::format("FIELD_DELIMITER = {} RECORD_DELIMITER = {} SKIP_HEADER = {}",
-                                or_none(form.dialect.delimiter), backslash_string(form.crlf ? "\r\n" : "\n"),
-                                form.has_header ? 1 : 0));
+  options.push_back(
+      fmt::format("FIELD_DELIMITER = {} RECORD_DELIMITER = {} SKIP_HEADER = {}",
+                  form.dialect.delimiter ? backslash_string(form.dialect.delimiter->text()) : "NONE",
+                  backslash_string(form.crlf ? "\r\n" : "\n"), form.has_header ? 1 : 0));
   options.push_back(
       fmt::format("FIELD_OPTIONALLY_ENCLOSED_BY = {0} ESCAPE = {1} ESCAPE_UNENCLOSED_FIELD = {1}",
                   or_none(form.dialect.quote), or_none(form.dialect.escape)));
@@ -93,7 +98,7 @@ Statement synapse(const Load& load) {
   Lines urls;
   for (const Wildcard& wildcard : cover(load.names, load.others))
     urls.push_back(tsql_url(spelled(url, wildcard, "\\*")));
-  const std::string delimiter{form.dialect.delimiter.value_or(unused_delimiter)};
+  const std::string delimiter = delimiter_or_stand_in(form.dialect);
   Lines options = {
       "FILE_TYPE = 'CSV'", "CREDENTIAL = (IDENTITY = 'Managed Identity')",
       "FIELDTERMINATOR = " + tsql_bytes(delimiter),
@@ -110,7 +115,7 @@ Statement synapse(const Load& load) {
 
 std::string redshift_format(const FileForm& form) {
   const simd::Dialect& dialect = form.dialect;
-  const std::string delimiter = "DELIMITER " + redshift_string(dialect.delimiter.value_or(unused_delimiter));
+  const std::string delimiter = "DELIMITER " + redshift_string(delimiter_or_stand_in(dialect));
   Lines options;
   if (form.is_json) {
     options = {"FORMAT JSON 'auto ignorecase'"};
@@ -159,8 +164,7 @@ Statement bigquery(const Load& load) {
                    form.is_json ? "format = 'JSON'" : "format = 'CSV'"};
   if (form.codec == Codec::gzip) options.emplace_back("compression = 'GZIP'");
   if (!form.is_json) {
-    options.push_back("field_delimiter = " +
-                      backslash_string(form.dialect.delimiter.value_or(unused_delimiter)));
+    options.push_back("field_delimiter = " + backslash_string(delimiter_or_stand_in(form.dialect)));
     options.push_back("quote = " + (form.dialect.quote ? backslash_string(*form.dialect.quote) : "''"));
     options.push_back(fmt::format("skip_leading_rows = {}", form.has_header ? 1 : 0));
   }
@@ -196,8 +200,7 @@ Statement spark(const Load& load) {
   Lines arguments = {fmt::format("[{}]", joined(spark_paths(load), ",\n   ")),
                      form.is_json ? "format='json'" : "format='csv'"};
   if (!form.is_json) {
-    arguments.push_back(fmt::format("sep={}, header={}",
-                                    backslash_string(dialect.delimiter.value_or(unused_delimiter)),
+    arguments.push_back(fmt::format("sep={}, header={}", backslash_string(delimiter_or_stand_in(dialect)),
                                     form.has_header ? "True" : "False"));
     arguments.push_back(dialect.quote ? fmt::format("quote={}, escape={}, multiLine=True",
                                                     backslash_string(*dialect.quote),
@@ -236,7 +239,7 @@ std::string athena_columns(Names names) {
 }
 
 std::string athena_row_format(const simd::Dialect& dialect) {
-  const std::string delimiter = backslash_string(dialect.delimiter.value_or(unused_delimiter));
+  const std::string delimiter = backslash_string(delimiter_or_stand_in(dialect));
   if (!dialect.quote) {
     return "ROW FORMAT DELIMITED FIELDS TERMINATED BY " + delimiter +
            (dialect.escape ? " ESCAPED BY " + backslash_string(*dialect.escape) : "");
@@ -303,10 +306,14 @@ std::string stand_ins(Loader loader, const FileForm& form) {
 }
 
 std::optional<std::string> find_unloadable(Loader loader, const simd::Dialect& dialect) {
-  for (const std::optional<char> special : {dialect.delimiter, dialect.quote, dialect.escape}) {
-    if (static_cast<unsigned char>(special.value_or(0)) > 0x7F)
-      return "a delimiter, quote or escape outside ASCII";
-  }
+  const std::string delimiter = delimiter_or_stand_in(dialect);
+  if (!simd::is_ascii(delimiter + dialect.quote.value_or(0) + dialect.escape.value_or(0)))
+    return "a delimiter, quote or escape outside ASCII";
+  if (delimiter.size() > 1 && loader != Loader::snowflake && loader != Loader::synapse &&
+      loader != Loader::spark)
+    return "a delimiter of several bytes";
+  if (dialect.escapes_only_in_quotes && loader != Loader::spark)
+    return "an escape that holds only inside quotes";
   const bool has_odd_quote = dialect.quote && dialect.quote != '"' && dialect.quote != '\'';
   if (loader == Loader::snowflake && has_odd_quote) return "a quote other than \" or '";
   if (!dialect.escape) return std::nullopt;

@@ -84,6 +84,20 @@ void require_promise(PlannedSplit& split, const std::vector<WrittenPart>& parts)
   if (rule.parts) require_even(split, parts, *rule.parts);
 }
 
+// Each task has compared its own inputs.
+void require_one_encoding(std::span<const TaskReceipt> receipts) {
+  const auto first_path = [&](Remark kind) {
+    const auto at = static_cast<size_t>(kind);
+    const auto found = std::ranges::find_if(receipts, [&](const TaskReceipt& receipt) {
+      return at < receipt.remarks.size() && receipt.remarks[at].count != 0;
+    });
+    return found == receipts.end() ? "" : found->remarks[at].first_path;
+  };
+  const std::string utf8 = first_path(Remark::utf8_input);
+  const std::string other = first_path(Remark::non_utf8_input);
+  if (!utf8.empty() && !other.empty() && utf8 != other) throw mixed_encodings(other, utf8);
+}
+
 void sum_up(Run& run, std::span<const TaskReceipt> receipts, Report& report) {
   bool overlaps = false;
   bool has_remarks = false;
@@ -135,8 +149,10 @@ bool publish(Run& run, PlannedSplit& split, Report& report) {
   const std::vector<TaskReceipt> receipts = split.work().receipts();
   split.require_unchanged(0, plan.inputs.size());
   Output output(split.run(), Output::folder, plan.id);
+  output.set_earlier([&](const Table&) { return plan.earlier; });
   const Gathered gathered = gather(plan, receipts, split.names(output.prepare(split.table())));
   require_promise(split, gathered.parts);
+  require_one_encoding(receipts);
   split.table().describe(report);
   try {
     output.commit(gathered.parts, report, [&](std::vector<io::Receipt>& own) {

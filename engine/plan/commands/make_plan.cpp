@@ -50,7 +50,7 @@ uint64_t reserve_numbers(const Plan& plan, const PartNames& names, bool compress
 }
 
 void number_parts(Run& run, const Cutting& cutting, Output& output, Plan& plan) {
-  const PartNames names(run.job().name_template, cutting.table->inputs(), cutting.codec());
+  const PartNames names = part_names(run.job(), cutting);
   plan.first_number = names.number_in(cutting.namer("", 0)).value_or(0);
   if (!plan.fixes_numbers() && !output.destination().can_rename())
     plan.numbers_per_task = reserve_numbers(plan, names, cutting.codec() != io::Codec::none);
@@ -84,13 +84,14 @@ Report make_plan(Run& run) {
   const Job& job = run.job();
   const std::string path = adopted(run, job.plan);
   Output output(run, Output::folder, new_id());
-  const Table table(run, list_planned_inputs(run, output, path));
+  Table table(run, list_planned_inputs(run, output, path));
   require_bytes(table);
   const Cutting cutting = output.prepare(table);
   require_few_enough(job, cutting.rule.parts.value_or(0));
 
   Plan plan = describe_job(run, table, path);
   plan.rule = cutting.rule;
+  plan.earlier = cutting.earlier;
   slice_table(run, table, job.tasks.value_or(1), plan);
   number_parts(run, cutting, output, plan);
   store_plan(run, path, plan);

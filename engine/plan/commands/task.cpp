@@ -47,6 +47,27 @@ Cutting cutting_for(PlannedSplit& split, const Portion& portion) {
   return cutting;
 }
 
+// A task that starts inside an input learns the line of an error only by reading up to it.
+uint64_t line_at(Run& run, const io::Entry& input, uint64_t byte) {
+  Cursor cursor(io::open_source(run.io(), std::span(&input, 1), {.last_end = byte}));
+  uint64_t line = 1;
+  std::string bytes;
+  for (cursor.next_input(); !cursor.at_input_end(); run.io().check_cancelled()) {
+    const io::Extent extent = cursor.take(io::MiB);
+    bytes.resize(extent.size_bytes);
+    copy_bytes(extent, bytes);
+    line += simd::count_byte(bytes, '\n');
+  }
+  return line;
+}
+
+void note_encodings(Run& run, const Table& table) {
+  for (const bool utf8 : {true, false}) {
+    if (const std::optional<size_t> input = table.encodings().first_input(utf8))
+      run.tally().remark(utf8 ? Remark::utf8_input : Remark::non_utf8_input, 1, *input, table.path(*input));
+  }
+}
+
 std::vector<WrittenPart> write_portion(PlannedSplit& split, const Portion& portion,
                                        io::Destination& destination) {
   const Task range = portion.range.value_or(Task{});
@@ -55,11 +76,12 @@ std::vector<WrittenPart> write_portion(PlannedSplit& split, const Portion& porti
   try {
     return std::move(write_parts(split.run(), std::span(&cutting, 1), destination).front());
   } catch (const Error& error) {
-    // With no scan, nobody has counted the records before this task's, so the byte alone says where.
-    if (split.plan().scans || range.first_offset == 0 ||
-        error.path() != split.table().path(range.first_input))
-      throw;
-    throw Error(error.code(), error.path(), error.cause(), error.advice(), {.byte = error.position().byte});
+    const std::optional<uint64_t> byte = error.position().byte;
+    if (range.first_offset == 0 || !byte || error.path() != split.table().path(range.first_input)) throw;
+    // With no scan, nobody has counted the records before this task's.
+    throw Error(error.code(), error.path(), error.cause(), error.advice(),
+                {split.plan().scans ? error.position().record : 0, byte,
+                 line_at(split.run(), split.table().inputs().entries[range.first_input], *byte)});
   }
 }
 
@@ -86,7 +108,9 @@ bool write(PlannedSplit& split, size_t task, Report& report) {
   const auto staging =
       split.run().io().volume(output).stage(output, {.sync = plan.job.sync, .plan = plan.id});
   io::Destination& destination = *staging;
-  TaskReceipt receipt = receipt_for(split.run(), write_portion(split, portion, destination), destination);
+  std::vector<WrittenPart> parts = write_portion(split, portion, destination);
+  note_encodings(split.run(), split.table());
+  TaskReceipt receipt = receipt_for(split.run(), std::move(parts), destination);
   receipt.overlaps = portion.range->skip_rows != 0;
   if (!split.work().store(task, to_text(receipt))) {
     destination.discard();

@@ -5,15 +5,17 @@
 #include <future>
 
 #include "io/crew.h"
+#include "io/text.h"
 #include "loop/reader.h"
 
 namespace cleave::engine {
 namespace {
 
 // Just after the first line end from `offset` on that no escape can protect. There the scanner is at a
-// record's start or inside quotes, and in no other state.
-std::optional<uint64_t> next_line_start(Run& run, const io::Entry& entry, const simd::Dialect& dialect,
-                                        uint64_t offset) {
+// record's start or inside quotes, and in no other state. The line that starts there is neither blank nor a
+// trailer, so that one task sees all that may be left out at the input's end.
+std::optional<uint64_t> next_line_start(Run& run, const Table& table, const io::Entry& entry,
+                                        const simd::Dialect& dialect, uint64_t offset) {
   constexpr size_t step_bytes = 64 * io::KiB;
   const uint64_t end = offset + std::min(entry.size_bytes - offset, run.job().format.max_record_bytes);
   // Steps overlap by a byte, so that each line end is seen with the byte before it.
@@ -23,7 +25,8 @@ std::optional<uint64_t> next_line_start(Run& run, const io::Entry& entry, const 
     cursor.next_input();
     const std::string_view bytes = cursor.peek(step_bytes).bytes;
     for (size_t at = 0; (at = bytes.find('\n', at + 1)) != std::string_view::npos;) {
-      if (bytes[at - 1] != dialect.escape) return offset + at + 1;
+      const std::string_view line = io::trimmed(bytes.substr(at + 1, bytes.find('\n', at + 1) - at - 1));
+      if (bytes[at - 1] != dialect.escape && !line.empty() && !table.is_trailer(line)) return offset + at + 1;
     }
   }
   return std::nullopt;
@@ -53,7 +56,8 @@ class Slicer {
     const io::Entry& entry = table_.inputs().entries[input];
     if (!layout || layout->preamble.size_bytes >= entry.size_bytes) return nearest_edge;
     const uint64_t from = std::max<uint64_t>(offset - 1, layout->preamble.size_bytes);
-    const uint64_t line = next_line_start(run_, entry, layout->dialect, from).value_or(entry.size_bytes);
+    const uint64_t line =
+        next_line_start(run_, table_, entry, layout->dialect, from).value_or(entry.size_bytes);
     return line == entry.size_bytes ? Point{input + 1} : Point{input, line};
   }
 

@@ -5,6 +5,7 @@
 
 #include "loop/reader.h"
 #include "plan/division/slices.h"
+#include "table/filler.h"
 
 namespace cleave::engine {
 namespace {
@@ -23,11 +24,11 @@ class Follower {
            bool in_quotes)
       : run_(run),
         dialect_(layout.dialect),
-        drops_blank_lines_(!table.blank_lines_are_rows()),
+        table_(table),
         spacing_bytes_(spacing_bytes),
         at_{from.input, std::max<uint64_t>(from.offset, layout.preamble.size_bytes)},
         state_(in_quotes ? simd::State::inside_quotes() : simd::State{}),
-        record_bytes_(in_quotes ? longest_blank_bytes : 0) {
+        may_be_filler_(!in_quotes) {
     if (from.offset == 0) reading_.records = layout.preamble.records;
     if (!in_quotes) reading_.marks.push_back({from});
   }
@@ -49,12 +50,14 @@ class Follower {
   Reading finish(uint64_t end_of_input) {
     reading_.ends_in_quotes = state_.in_quotes();
     std::erase_if(reading_.marks, [&](const Mark& mark) { return mark.at.offset >= end_of_input; });
+    if (at_.offset >= end_of_input && trailer_.rows != 0) {
+      reading_.amount = {reading_.amount.rows - trailer_.rows, reading_.amount.bytes - trailer_.bytes};
+      std::erase_if(reading_.marks, [&](const Mark& mark) { return mark.at.offset > trailer_offset_; });
+    }
     return std::move(reading_);
   }
 
  private:
-  static constexpr size_t longest_blank_bytes = 2;
-
   void count(std::string_view bytes) {
     const size_t whole = seen_.records == 0 ? 0 : simd::last_bit(ends_.data(), 0, bytes.size()) + 1;
     if (whole != 0) {
@@ -65,38 +68,64 @@ class Follower {
         reading_.marks.push_back({{at_.input, at_.offset + first}, reading_.records, reading_.amount});
       add_records(bytes, first, whole, seen_.records - 1);
     }
-    record_bytes_ += bytes.size() - whole;
+    hold(bytes.substr(whole));
     reading_.amount.bytes += bytes.size() - whole;
     at_.offset += bytes.size();
-    last_byte_ = bytes.back();
   }
 
   void add_records(std::string_view bytes, size_t begin, size_t end, uint64_t records) {
     reading_.records += records;
     reading_.amount += {records, end - begin};
-    while (seen_.blank && drops_blank_lines_ && begin < end) {
-      const size_t last = simd::first_bit(ends_.data(), begin, end);
-      const uint64_t size = std::exchange(record_bytes_, 0) + last + 1 - begin;
-      if (size == 1 || (size == longest_blank_bytes && (last == 0 ? last_byte_ : bytes[last - 1]) == '\r')) {
-        --reading_.amount.rows;
-        reading_.amount.bytes -= size;
-      }
-      begin = last + 1;
+    // Without filler, only the last row and the trailers after it matter.
+    for (size_t at = end; !seen_.may_be_empty && at > begin;) {
+      at = std::max(begin, simd::last_bit(ends_.data(), begin, at - 1) + 1);
+      if (bytes[at] != '(') begin = at;
     }
-    record_bytes_ = 0;
+    for (size_t next = 0; begin < end; begin = next) {
+      next = simd::first_bit(ends_.data(), begin, end) + 1;
+      hold(bytes.substr(begin, next - begin));
+      end_record(at_.offset + next);
+    }
+  }
+
+  void hold(std::string_view bytes) {
+    if (record_.empty() && !bytes.empty() && may_be_filler_)
+      may_be_filler_ = may_start_filler(bytes[0], dialect_) || bytes[0] == '(';
+    may_be_filler_ = may_be_filler_ && record_.size() <= run_.job().format.max_record_bytes;
+    if (may_be_filler_) record_ += bytes;
+  }
+
+  // Leaves out of the count what the loop will leave out of the parts.
+  void end_record(uint64_t end_offset) {
+    const std::string_view text = may_be_filler_ ? record_text(record_, dialect_) : "";
+    if (may_be_filler_ && table_.drops(text, dialect_)) {
+      reading_.amount = {reading_.amount.rows - 1, reading_.amount.bytes - record_.size()};
+      if (filler_in(text, dialect_) != Filler::blank_line) trailer_ = {};
+    } else if (may_be_filler_ && (table_.is_trailer(text) ||
+                                  (trailer_.rows != 0 && filler_in(text, dialect_) == Filler::blank_line))) {
+      if (trailer_.rows == 0) trailer_offset_ = end_offset - record_.size();
+      trailer_ += {1, record_.size()};
+    } else {
+      trailer_ = {};
+    }
+    record_.clear();
+    may_be_filler_ = true;
   }
 
   Run& run_;
   const simd::Dialect dialect_;
-  const bool drops_blank_lines_;
+  const Table& table_;
   const uint64_t spacing_bytes_;
   Point at_;
   simd::State state_before_;
   simd::State state_;
   simd::Summary seen_;
   std::vector<uint64_t> ends_;
-  uint64_t record_bytes_;  // of the record that is not yet ended
-  char last_byte_ = 0;
+  // The record that is not yet ended, unless it is sure to be a row.
+  bool may_be_filler_;
+  std::string record_;
+  Amount trailer_;  // since the last row
+  uint64_t trailer_offset_ = 0;
   Reading reading_;
 };
 

@@ -25,6 +25,8 @@ struct Entry {
   std::string version;         // an object's ETag, or a file's inode
   std::shared_ptr<Pipe> pipe;  // standard input, a FIFO or a device: what can be read only once
   bool is_folder = false;
+  uint32_t folder_bytes =
+      UINT32_MAX;  // how much of the path is the folder that was expanded to find it, if any
 
   bool same_content(const Entry& other) const {
     return size_bytes == other.size_bytes && modified_ns == other.modified_ns && version == other.version;

@@ -5,23 +5,17 @@
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
 
+#include "io/library.h"
+
 namespace cleave::io::store {
 
-class Library {
- public:
-  explicit Library(const char* file_name);
-  void* find(const char* symbol) const;
-
- private:
-  const char* file_name_;
-  void* handle_;  // never closed: OpenSSL leaves exit handlers behind
-};
+inline constexpr const char* library_advice = "object stores need libcurl 7.85 or later, and OpenSSL 3";
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a member's name
 #define CLEAVE_IMPORT(name) decltype(&::name) name = reinterpret_cast<decltype(&::name)>(library.find(#name))
 
 struct Curl {
-  Library library{"libcurl.so.4"};
+  Library library{"libcurl.so.4", library_advice};
   CLEAVE_IMPORT(curl_global_init);
   CLEAVE_IMPORT(curl_easy_init);
   CLEAVE_IMPORT(curl_easy_cleanup);
@@ -42,7 +36,7 @@ struct Curl {
 };
 
 struct Crypto {
-  Library library{"libcrypto.so.3"};
+  Library library{"libcrypto.so.3", library_advice};
   CLEAVE_IMPORT(EVP_MD_fetch);
   CLEAVE_IMPORT(EVP_MD_CTX_new);
   CLEAVE_IMPORT(EVP_MD_CTX_free);

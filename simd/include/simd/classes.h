@@ -1,4 +1,4 @@
-// Yes/no questions about bytes, at the baseline instruction set.
+// Simple questions about bytes, at the baseline instruction set.
 #pragma once
 
 #include <string_view>
@@ -6,6 +6,11 @@
 namespace cleave::simd {
 
 bool is_ascii(std::string_view bytes);
+
+// Whether there is a control byte other than tab, CR and LF.
+bool has_control(std::string_view bytes);
+
+size_t count_byte(std::string_view bytes, char wanted);
 
 // Whether a cell holds the delimiter, the quote, a CR or an LF.
 bool needs_quotes(std::string_view cell, char delimiter, char quote);

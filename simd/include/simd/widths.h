@@ -4,21 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "simd/scan.h"
-
 namespace cleave::simd {
 
-struct Widths {
-  struct Odd {
-    uint64_t records = 0;
-    size_t first_at = nowhere;  // where the first of them starts
-  };
-  Odd narrower;
-  Odd wider;
-  size_t longest_bytes = 0;
-};
-
-// From the scanner's two bitmaps of `size_bytes` bytes, against records of `width` fields.
-Widths measure_widths(const uint64_t* ends, const uint64_t* delimiters, size_t size_bytes, size_t width);
+// From the scanner's two bitmaps of `size_bytes` bytes. Sets a bit in `uneven` where a record starts that has
+// another number of fields than `width`, and returns the size of the longest record.
+size_t mark_uneven_records(const uint64_t* ends, const uint64_t* delimiters, size_t size_bytes, size_t width,
+                           uint64_t* uneven);
 
 }  // namespace cleave::simd

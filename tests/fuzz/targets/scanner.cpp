@@ -22,17 +22,6 @@ void add_positions(std::vector<size_t>& positions, const std::vector<uint64_t>& 
   }
 }
 
-void add_summary(simd::Summary& whole, const simd::Summary& piece, size_t offset) {
-  using simd::Summary;
-  whole.records += piece.records;
-  for (const auto flag : {&Summary::lf_end, &Summary::crlf_end, &Summary::blank, &Summary::quoted_break}) {
-    whole.*flag = whole.*flag || piece.*flag;
-  }
-  for (const auto sign : {&Summary::text_after_multiline_field, &Summary::text_after_backslash_quote}) {
-    if (whole.*sign == simd::nowhere && piece.*sign != simd::nowhere) whole.*sign = offset + piece.*sign;
-  }
-}
-
 Seen scan(const simd::Kernel& kernel, const simd::Dialect& dialect, std::string_view text,
           const std::vector<size_t>& cuts, bool wants_delimiters) {
   Seen seen;
@@ -44,7 +33,7 @@ Seen scan(const simd::Kernel& kernel, const simd::Dialect& dialect, std::string_
     std::vector<uint64_t> delimiters(wants_delimiters ? ends.size() : 0, UINT64_MAX);
     const simd::Summary summary = kernel.scan(dialect, seen.state, {piece.data(), piece.size()}, ends.data(),
                                               wants_delimiters ? delimiters.data() : nullptr);
-    add_summary(seen.summary, summary, begin);
+    seen.summary.add(summary, begin);
     add_positions(seen.ends, ends, begin);
     add_positions(seen.delimiters, delimiters, begin);
     begin = end;
@@ -54,12 +43,15 @@ Seen scan(const simd::Kernel& kernel, const simd::Dialect& dialect, std::string_
 
 void run(Bytes bytes) {
   constexpr std::optional<char> none;
-  const simd::Dialect dialect{.delimiter = bytes.one_of<std::optional<char>>({',', none, ' ', '\0', '\\'}),
-                              .quote = bytes.one_of<std::optional<char>>({'"', none, '\xff', ','}),
-                              .escape = bytes.one_of<std::optional<char>>({none, '\\', '"', ','}),
-                              .terminator = bytes.one_of({'\n', '\n', '\0', '\r'}),
-                              .cr_ends_records = bytes.number() % 2 == 1};
-  const bool wants_delimiters = bytes.number() % 2 == 0;
+  simd::Dialect dialect{.delimiter = bytes.one_of<std::optional<char>>({',', none, ' ', '\0', '\\'}),
+                        .quote = bytes.one_of<std::optional<char>>({'"', none, '\xff', ','}),
+                        .escape = bytes.one_of<std::optional<char>>({none, '\\', '"', ','}),
+                        .terminator = bytes.one_of({'\n', '\n', '\0', '\r'}),
+                        .cr_ends_records = bytes.number() % 2 == 1};
+  const unsigned choices = bytes.number();
+  const bool wants_delimiters = choices % 2 == 0;
+  dialect.escapes_only_in_quotes = (choices & 2U) != 0;
+  if ((choices & 4U) != 0) dialect.delimiter = simd::Delimiter((choices & 8U) != 0 ? "||" : "~|~");
   // Kernels work in stripes, whose size divides 8192. Plain text in front brings the rest to such an edge.
   const size_t lead_bytes = bytes.number() == 0xff ? 8192 - bytes.number() : 0;
   std::vector<size_t> cuts = {bytes.number(), bytes.number() * size_t{3}, bytes.number() * size_t{17}};
@@ -85,6 +77,7 @@ Target scanner() {
   return {"scanner",
           run,
           {"\0\0\0\0\0\0\0\0\0\0"s + text, "\0\0\1\0\0\1\0\7\x15\3"s + text, "\0\0\0\0\1\0\0\x40\1\2"s + text,
+           "\0\0\1\0\0\6\0\7\1\2"s + "a~|~\"b\n\"~|~|~c\\\n\"\\\"\"~|x\n",
            "\2\0\0\0\0\0\xff\x20\0\0\0"s + text, "\1\1\0\2\0\0\0\0\0\0a\0\0b"s}};
 }
 

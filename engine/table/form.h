@@ -1,0 +1,41 @@
+// How the parts of a table are written: what later parts in the same folder must keep to.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cleave/job.hpp"
+#include "simd/scan.h"
+
+namespace cleave::engine {
+
+struct TableForm {
+  Format::Kind kind = Format::Kind::csv;
+  simd::Dialect dialect;
+  bool crlf = false;
+  bool bom = false;
+  bool writes_header = false;
+  size_t width = 1;
+  std::vector<std::string> header_cells;  // as written, or as they would be; empty where no names are known
+};
+
+void fields(simd::Dialect& dialect, auto field) {
+  std::string delimiter(dialect.delimiter ? dialect.delimiter->text() : "");
+  field("delimiter", delimiter);
+  if (!delimiter.empty()) dialect.delimiter = simd::Delimiter(delimiter);
+  field("quote", dialect.quote);
+  field("escape", dialect.escape);
+  field("escapes_only_in_quotes", dialect.escapes_only_in_quotes);
+}
+
+void fields(TableForm& form, auto field) {
+  field("kind", form.kind);
+  fields(form.dialect, field);
+  field("crlf", form.crlf);
+  field("bom", form.bom);
+  field("writes_header", form.writes_header);
+  field("width", form.width);
+  field("header_cells", form.header_cells);
+}
+
+}  // namespace cleave::engine

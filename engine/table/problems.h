@@ -1,0 +1,47 @@
+// What can be wrong with a row.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "cleave/error.hpp"
+
+namespace cleave::engine {
+
+// Where a row came from.
+struct Origin {
+  size_t input = 0;
+  Position position;
+};
+
+enum class Problem {
+  // These make a row bad.
+  short_row,
+  long_row,
+  nul_byte,
+  repeated_header,
+  bad_json,
+  // A loader refuses the first of these, and gets the second mended.
+  not_utf8,
+  loose_quote,
+  line_break,
+  kinds,
+};
+
+// How closely a job looks at its rows. Each level includes those before it.
+enum class RowCheck { none, bad_rows, for_loader, inspect };
+
+struct Findings {
+  struct Found {
+    uint64_t rows = 0;
+    std::optional<Origin> first;
+  };
+
+  Found& operator[](Problem problem) { return found[static_cast<size_t>(problem)]; }
+  const Found& operator[](Problem problem) const { return found[static_cast<size_t>(problem)]; }
+
+  std::array<Found, static_cast<size_t>(Problem::kinds)> found;
+  size_t longest_bytes = 0;
+};
+
+}  // namespace cleave::engine
