@@ -2,14 +2,29 @@
 
 #include <algorithm>
 #include <cctype>
+#include <ctime>
 #include <utility>
 
 #include "local/local_volume.h"
+#include "local/mounts.h"
 #include "store/stores.h"
 
 namespace cleave::io {
+namespace {
 
-Context::Context(Settings settings) : settings_(std::move(settings)), local_(open_local_volume(*this)) {}
+int64_t file_clock_ns() {
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME_COARSE, &now);
+  return nanoseconds_of(now);
+}
+
+}  // namespace
+
+Context::Context(Settings settings)
+    : settings_(std::move(settings)),
+      started_ns_(file_clock_ns()),
+      mounts_(std::make_unique<Mounts>(*this)),
+      local_(open_local_volume(*this)) {}
 
 Context::~Context() = default;
 

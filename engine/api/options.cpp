@@ -130,6 +130,8 @@ constexpr Option option_table[] = {
    [](Job& j, Text v) { j.against.emplace_back(v); }},
   {"Inputs", "files-from", "FILE", listing, "Read more inputs from FILE (- is standard input), one a line",
    [](Job& j, Text v) { j.files_from = v; }},
+  {"Inputs", "from", "COMMAND", listing, "Read the output of a shell command instead of inputs, and fail unless it exits 0",
+   [](Job& j, Text v) { j.from = v; }},
   {"Inputs", "include", "GLOB", reading, "From folders and globs, take only matching files; may be repeated",
    [](Job& j, Text v) { j.include.emplace_back(v); }},
   {"Inputs", "exclude", "GLOB", reading, "From folders and globs, leave out matching files; may be repeated",

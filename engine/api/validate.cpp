@@ -100,13 +100,15 @@ void validate_plan(const Job& job) {
 
 void validate(const Job& job) {
   validate_plan(job);
+  refuse_if(!job.from.empty() && (!job.inputs.empty() || !job.files_from.empty()),
+            "--from takes the place of inputs", "give one or the other, and put the command in quotes");
   if (job.command == Command::gen) {
     refuse_if(!job.inputs.empty(), "gen takes no inputs", "name its file with -o");
   } else if (job.command == Command::verify && !job.manifest.empty()) {
-    refuse_if(!job.inputs.empty() || !job.files_from.empty(), "verify --manifest takes no inputs",
-              "the manifest names the parts");
+    refuse_if(!job.inputs.empty() || !job.files_from.empty() || !job.from.empty(),
+              "verify --manifest takes no inputs", "the manifest names the parts");
   } else {
-    refuse_if(job.inputs.empty() && job.files_from.empty(), "no input",
+    refuse_if(job.inputs.empty() && job.files_from.empty() && job.from.empty(), "no input",
               "name a file, a folder or a glob, or - for standard input");
   }
   refuse_if(job.command == Command::verify && job.against.empty() == job.manifest.empty(),

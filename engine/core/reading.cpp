@@ -39,7 +39,7 @@ Job only_reading(Job job, bool from_buffer) {
   if (!job.by.empty() || !job.target.empty()) {
     throw Error(Code::usage, "", "--by and --for shape parts, and the core writes none", "run a split job");
   }
-  if (from_buffer && (!job.inputs.empty() || !job.files_from.empty())) {
+  if (from_buffer && (!job.inputs.empty() || !job.files_from.empty() || !job.from.empty())) {
     throw Error(Code::usage, "", "a buffer does not combine with inputs", "give one or the other");
   }
   if (from_buffer) job.inputs = {buffer_name};

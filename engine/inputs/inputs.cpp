@@ -48,8 +48,10 @@ std::vector<io::Entry> expand(Run& run, const std::string& folder, const std::st
   io::Listing listing =
       run.io().volume(folder).list(folder, {.name_prefix = pattern.substr(0, pattern.find_first_of("*?[\\/")),
                                             .details = expansion.details,
+                                            .follow_links = !run.job().delete_source,
                                             .passes_over = passes_over});
   run.tally().remark(Remark::hidden_name, listing.hidden);
+  run.tally().remark(Remark::link, listing.links);
 
   std::string canonical = with_slash(canonical_of(run, folder));
   const size_t canonical_bytes = canonical.size();
@@ -165,6 +167,8 @@ Inputs list_inputs(Run& run, std::span<const std::string> arguments, const Expan
 
 Inputs list_inputs(Run& run, const Expansion& expansion) {
   const Job& job = run.job();
+  // The command may hold a password, so the flag stands for it in every message.
+  if (!job.from.empty()) return {.entries = {io::command_output(job.from, "--from")}};
   if (job.files_from.empty()) return list_inputs(run, job.inputs, expansion);
   const Argument list = std::move(look_up(run, std::span(&job.files_from, 1)).front());
   if (!list.entry) throw Error(Code::not_found, list.path, "no such file");

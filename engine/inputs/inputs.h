@@ -41,7 +41,7 @@ std::vector<io::Entry> list_folder(Run& run, const std::string& folder, const Ex
 // Files, pipes, folders and globs. One that matches nothing is an error.
 Inputs list_inputs(Run& run, std::span<const std::string> arguments, const Expansion& expansion);
 
-// The job's own arguments, and then those of --files-from.
+// The job's own arguments, and then those of --files-from; or the output of --from.
 Inputs list_inputs(Run& run, const Expansion& expansion = {});
 
 // All the stored bytes of one small file, such as a list of names or a manifest.

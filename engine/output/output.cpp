@@ -35,6 +35,16 @@ bool may_be_part(Run& run, std::string_view path) {
   return run.io().volume(path).stat(last_narrow).has_value();
 }
 
+// Empty where it lies in a folder that this user may not enter, and so cannot be among the inputs.
+std::string standard_output_path(Run& run) {
+  try {
+    return canonical_of(run, "/dev/stdout");
+  } catch (const Error& error) {
+    if (error.retry()) throw;
+    return {};
+  }
+}
+
 // The same for a file under any of its names.
 std::string identity_of(Run& run, const io::Entry& entry) {
   if (io::is_url(entry.path)) return canonical_of(run, entry.path);
@@ -99,7 +109,7 @@ Expansion Output::expansion() const {
   Expansion expansion{.details = job.rule.parts.has_value() || !job.target.empty()};
   if (kind_ == file) {
     // A shell has made the file before the job starts: cleave merge . > all.csv
-    const std::string own = is_on_volume() ? canonical_ : run_.io().volume(path_).canonical("/dev/stdout");
+    const std::string own = is_on_volume() ? canonical_ : standard_output_path(run_);
     expansion.is_output = [own](std::string_view path) { return path == own; };
   } else if (is_on_volume()) {
     expansion.is_output = [this, &job, top = with_slash(canonical_)](std::string_view path) {

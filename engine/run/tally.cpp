@@ -13,6 +13,7 @@ namespace {
 // In the order of Remark. {0} is the count, {1} its plural s.
 constexpr std::array<std::string_view, static_cast<size_t>(Remark::kinds)> sentences = {
     "left out {0} hidden name{1} (starting with _ or .)",
+    "left {0} symbolic link{1} alone, which --delete-source never follows",
     "left out {0} file{1} of this job's own output",
     "left out {0} name{1} by --include or --exclude",
     "found {0} empty input{1}",

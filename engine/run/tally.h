@@ -16,6 +16,7 @@ namespace cleave::engine {
 
 enum class Remark {
   hidden_name,
+  link,
   own_output,
   excluded,  // of the listing
   empty_input,

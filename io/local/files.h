@@ -23,9 +23,8 @@ std::optional<Status> examine(const Context& context, const std::string& path, L
 // Errors name `path`.
 Status examine_open(const Context& context, int descriptor, std::string_view path);
 
-inline int64_t modified_ns(const Status& status) {
-  return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
-}
+inline int64_t nanoseconds_of(const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; }
+inline int64_t modified_ns(const Status& status) { return nanoseconds_of(status.st_mtim); }
 
 inline bool same_file(const Status& one, const Status& other) {
   return one.st_dev == other.st_dev && one.st_ino == other.st_ino;

@@ -52,7 +52,7 @@ Descriptor open_folder(const Context& context, const std::string& path) {
 }
 
 void read_folder(const Context& context, const Descriptor& folder, const std::string& path,
-                 const std::function<void(std::string_view name, unsigned char type)>& visit) {
+                 const std::function<void(std::string_view name, unsigned char type, ino_t inode)>& visit) {
   const auto buffer = std::make_unique_for_overwrite<char[]>(listing_bytes);
   const auto fill = [&](size_t) {
     const ssize_t size_bytes = ::getdents64(folder.get(), buffer.get(), listing_bytes);
@@ -62,7 +62,7 @@ void read_folder(const Context& context, const Descriptor& folder, const std::st
     for (size_t offset = 0; offset < size_bytes;) {
       const auto* record = reinterpret_cast<const dirent64*>(buffer.get() + offset);
       const std::string_view name = record->d_name;
-      if (name != "." && name != "..") visit(name, record->d_type);
+      if (name != "." && name != "..") visit(name, record->d_type, record->d_ino);
       offset += record->d_reclen;
     }
   }
@@ -72,7 +72,7 @@ std::vector<Child> children_of(const Context& context, const std::string& path) 
   std::vector<Child> children;
   const Descriptor folder = open_folder(context, path);
   if (!folder) return children;
-  read_folder(context, folder, path, [&](std::string_view name, unsigned char type) {
+  read_folder(context, folder, path, [&](std::string_view name, unsigned char type, ino_t) {
     if (type == DT_UNKNOWN) {
       if (const auto status = examine(context, join_path(path, name))) type = IFTODT(status->st_mode);
     }
@@ -85,9 +85,8 @@ bool make_folder(const Context& context, const std::string& path, mode_t mode) {
   const Call call{Op::make_folder, path};
   if (attempt(context, call, [&](size_t) { return ::mkdir(path.c_str(), mode); }) == 0) return true;
   if (errno == EEXIST) return false;
-  const Code code = errno == ENOENT ? Code::not_found : Code::io;
-  const Error error = system_error(call, errno);
-  throw Error(code, path, error.cause(), error.advice());
+  if (errno != ENOENT) throw system_error(call, errno);
+  throw Error(Code::not_found, path, system_error(call, ENOENT).cause());
 }
 
 void remove_if_empty(const Context& context, const std::string& path) {

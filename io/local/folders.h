@@ -24,7 +24,7 @@ Descriptor open_folder(const Context& context, const std::string& path);
 
 // Gives each name with its DT_ type, which some file systems leave as DT_UNKNOWN.
 void read_folder(const Context& context, const Descriptor& folder, const std::string& path,
-                 const std::function<void(std::string_view name, unsigned char type)>& visit);
+                 const std::function<void(std::string_view name, unsigned char type, ino_t inode)>& visit);
 
 struct Child {
   std::string name;

@@ -9,6 +9,7 @@
 #include "io/text.h"
 #include "local/folders.h"
 #include "local/local_volume.h"
+#include "local/mounts.h"
 
 namespace cleave::io {
 namespace {
@@ -49,12 +50,14 @@ class Walk {
     if (!open_) return;
     const Status status = examine_open(context_, open_.get(), path);
     if (!entered_.emplace(status.st_dev, status.st_ino).second) return;
+    // Without an inode, only its size and time tell a file from another that takes its name.
+    details_ = options_.details || !context_.mounts().traits_of(path, status).has_stable_inodes;
     // A list that grows step by step is copied to fresh pages each time, which is most of what it costs.
     listing_.files.reserve(
         folder.depth == 1 ? std::min<size_t>(status.st_size / likely_entry_bytes, most_reserved_files) : 0);
-    read_folder(context_, open_, path, [&](std::string_view name, unsigned char type) {
+    read_folder(context_, open_, path, [&](std::string_view name, unsigned char type, ino_t inode) {
       if (names_seen_++ % names_between_checks == 0) context_.check_cancelled();
-      if (wanted(folder, name, type)) add(folder, name, type);
+      if (wanted(folder, name, type)) add(folder, name, type, inode);
     });
   }
 
@@ -68,14 +71,18 @@ class Walk {
     return options_.hidden;
   }
 
-  void add(const Folder& folder, std::string_view name, unsigned char type) {
+  void add(const Folder& folder, std::string_view name, unsigned char type, ino_t inode) {
     std::string path = join_path(folder.path, name);
     Status status{};
-    if (type == DT_UNKNOWN || (type == DT_REG && options_.details)) {
+    if (type == DT_UNKNOWN || (type == DT_REG && details_)) {
       if (!examine_child(path, name.size(), AT_SYMLINK_NOFOLLOW, status)) return;  // gone since
       type = IFTODT(status.st_mode);
     }
     const bool linked = type == DT_LNK;
+    if (linked && !options_.follow_links) {
+      ++listing_.links;
+      return;
+    }
     if (linked) {
       if (!examine_child(path, name.size(), 0, status)) {
         if (!examine_child(path, name.size(), AT_SYMLINK_NOFOLLOW, status)) return;  // gone since
@@ -84,8 +91,10 @@ class Walk {
       type = IFTODT(status.st_mode);
     }
     if (type == DT_REG) {
-      listing_.files.push_back(options_.details ? describe_file(std::move(path), status)
-                                                : Entry{std::move(path)});
+      listing_.files.push_back(details_ || linked
+                                   ? describe_file(context_, std::move(path), status)
+                                   : Entry{.path = std::move(path), .version = std::to_string(inode)});
+      listing_.files.back().is_link = linked;
     } else if (type == DT_DIR && folder.depth < options_.depth) {
       (linked ? linked_folders_ : folders_).push_back({std::move(path), folder.depth + 1});
     }
@@ -108,15 +117,17 @@ class Walk {
   std::vector<Folder> linked_folders_;
   std::set<std::pair<dev_t, ino_t>> entered_;
   Descriptor open_;
+  bool details_ = false;  // for the open folder
   size_t names_seen_ = 0;
   Listing listing_;
 };
 
 }  // namespace
 
-Entry describe_file(std::string path, const Status& status) {
+Entry describe_file(const Context& context, std::string path, const Status& status) {
+  const bool is_stable = context.mounts().traits_of(path, status).has_stable_inodes;
   return {std::move(path), static_cast<uint64_t>(status.st_size), modified_ns(status),
-          std::to_string(status.st_ino)};
+          is_stable ? std::to_string(status.st_ino) : ""};
 }
 
 Listing list_local_folder(const Context& context, const std::string& folder, const ListOptions& options) {

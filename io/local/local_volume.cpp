@@ -43,11 +43,15 @@ class LocalVolume final : public Volume {
   std::optional<Entry> stat(const std::string& path) override {
     const auto as_pipe = [&] { return Entry{.path = path, .pipe = make_pipe(path)}; };
     if (standard_stream(path)) return as_pipe();
-    const auto status = examine(context_, path.empty() ? "." : path, Links::follow);
+    auto status = examine(context_, path.empty() ? "." : path, Links::keep);
+    const bool linked = status && S_ISLNK(status->st_mode);
+    if (linked) status = examine(context_, path, Links::follow);
     if (!status) return std::nullopt;
-    if (S_ISREG(status->st_mode)) return describe_file(path, *status);
     if (S_ISDIR(status->st_mode)) return Entry{.path = path, .is_folder = true};
-    return as_pipe();
+    if (!S_ISREG(status->st_mode)) return as_pipe();
+    Entry file = describe_file(context_, path, *status);
+    file.is_link = linked;
+    return file;
   }
 
   Listing list(const std::string& folder, const ListOptions& options) override {
@@ -67,7 +71,8 @@ class LocalVolume final : public Volume {
     FolderNames folders;
     for (const Entry& file : files) {
       const auto status = examine(context_, file.path, Links::follow);
-      if (status && !(S_ISREG(status->st_mode) && describe_file({}, *status).same_content(file))) {
+      if (status &&
+          !(S_ISREG(status->st_mode) && describe_file(context_, file.path, *status).same_content(file))) {
         changed.push_back(file.path);
         continue;
       }

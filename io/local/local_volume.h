@@ -12,9 +12,9 @@ namespace cleave::io {
 std::unique_ptr<Volume> open_local_volume(Context& context);
 
 // A regular file with its details.
-Entry describe_file(std::string path, const Status& status);
+Entry describe_file(const Context& context, std::string path, const Status& status);
 
-// Follows symbolic links. A folder that can be reached in several ways is listed once, by a path with
+// A folder that can be reached in several ways is listed once, by a path with
 // as few links as there can be.
 Listing list_local_folder(const Context& context, const std::string& folder, const ListOptions& options);
 

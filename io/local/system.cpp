@@ -25,6 +25,7 @@ std::string verb(const Call& call) {
     case Op::make_folder:
       return "create";
     case Op::stat:
+    case Op::stat_file_system:
       return "examine";
     case Op::list:
       return "list";
@@ -70,12 +71,21 @@ const char* advice_for(int error) {
   }
 }
 
+// Only a person can change these.
+bool is_permanent(int error) {
+  constexpr std::array errors{EACCES, EPERM, EROFS, ENOENT,     ENOTDIR, EISDIR, ELOOP,  ENAMETOOLONG,
+                              EINVAL, EFBIG, EXDEV, EOPNOTSUPP, ENOSYS,  EBADF,  ENOEXEC};
+  return std::ranges::find(errors, error) != errors.end();
+}
+
 }  // namespace
 
 Error system_error(const Call& call, int error) {
   const Code code = error == ENOENT && call.op == Op::open ? Code::not_found : Code::io;
-  return {code, std::string(call.path),
-          "cannot " + verb(call) + ": " + std::generic_category().message(error), advice_for(error)};
+  const Error failure(code, std::string(call.path),
+                      "cannot " + verb(call) + ": " + std::generic_category().message(error),
+                      advice_for(error));
+  return is_permanent(error) ? failure.permanent() : failure;
 }
 
 Descriptor::~Descriptor() {

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "local/local_volume.h"
+#include "read/identity.h"
 
 namespace cleave::io {
 
@@ -42,7 +43,15 @@ void LocalFile::require_unchanged() const {
 }
 
 void LocalFile::require_matches(const Entry& entry) const {
-  if (entry.size_bytes != unknown_size && !entry.same_content(describe_file({}, opened_))) throw changed();
+  if (entry.size_bytes != unknown_size &&
+      !entry.same_content(describe_file(reader_->context(), path_, opened_)))
+    throw changed();
+}
+
+void LocalFile::require_listed(const Entry& entry) const {
+  if (is_listed_file(reader_->context(), entry, opened_)) return;
+  throw Error(Code::changed, path_, "has changed or been replaced since it was listed",
+              "run again once the files are at rest");
 }
 
 Error LocalFile::changed() const {

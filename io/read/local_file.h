@@ -29,6 +29,8 @@ class LocalFile final : public InputFile {
 
   // Throws Code::changed if the entry has details, and they are not this file's.
   void require_matches(const Entry& entry) const;
+  // Throws Code::changed if this is another file than the one that was listed.
+  void require_listed(const Entry& entry) const;
   Error changed() const;
 
   // Whether most of these bytes are in the page cache, judged from a few samples.

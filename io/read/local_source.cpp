@@ -124,6 +124,7 @@ class LocalSource final : public Source {
     const ReadRange& range = input.range;
     if (entry.pipe) return read_pipe(context_, entry.pipe, range);
     auto file = std::make_shared<LocalFile>(reader_, entry.path);
+    file->require_listed(entry);
     const uint64_t size_bytes = file->size_bytes();
     const bool large = size_bytes >= large_file_bytes;
     const bool was_large = entry.size_bytes != unknown_size && entry.size_bytes >= large_file_bytes;

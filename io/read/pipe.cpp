@@ -1,15 +1,17 @@
-// Standard input, FIFOs and devices: what can be read only once, and may keep a reader waiting.
+// Standard input, FIFOs, devices and commands: what can be read only once, and may keep a reader waiting.
 #include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
 
 #include <deque>
+#include <optional>
 
 #include "local/system.h"
 #include "read/local_source.h"
 #include "read/one_input.h"
 #include "shared_buffer.h"
 #include "waiting.h"
+#include "write/stream/command.h"
 
 namespace cleave::io {
 namespace {
@@ -21,7 +23,8 @@ constexpr size_t peek_bytes = 64 * KiB;
 
 class Pipe {
  public:
-  explicit Pipe(std::string path) : path_(std::move(path)) {}
+  explicit Pipe(std::string path, std::string command = {})
+      : path_(std::move(path)), command_(std::move(command)) {}
 
   // The extent at `offset`, which is 0 or the end of the one before.
   Extent read(Context& context, uint64_t offset, const ReadRange& range) {
@@ -41,11 +44,18 @@ class Pipe {
   }
 
  private:
-  int descriptor() const { return path_ == "-" ? STDIN_FILENO : opened_.get(); }
+  int descriptor() const {
+    if (producer_) return producer_->pipe();
+    return path_ == "-" ? STDIN_FILENO : opened_.get();
+  }
 
-  void open(const Context& context) {
-    // Without O_NONBLOCK, opening a FIFO waits for its writer, and nothing could end that wait.
-    if (path_ != "-") opened_ = open_file(context, path_, O_RDONLY | O_NOCTTY | O_NONBLOCK);
+  void open(Context& context) {
+    if (!command_.empty()) {
+      producer_.emplace(context, command_, "", path_, Command::Piped::output);
+    } else if (path_ != "-") {
+      // Without O_NONBLOCK, opening a FIFO waits for its writer, and nothing could end that wait.
+      opened_ = open_file(context, path_, O_RDONLY | O_NOCTTY | O_NONBLOCK);
+    }
     widen_pipe(descriptor());
     started_ = true;
   }
@@ -63,11 +73,13 @@ class Pipe {
       ended_ = size == 0;
     } while (!ended_ && !range.eager && filled < most_bytes);
     if (ended_) opened_ = {};
+    // Before the last bytes are handed over, since a producer's failure explains whatever is wrong with them.
+    if (ended_ && producer_) producer_->wait();
     return {.offset = offset, .size_bytes = filled, .last = ended_, .bytes = memory};
   }
 
   // Returns 0 only at the end.
-  size_t read_some(const Context& context, const ReadRange& range, std::span<char> into) const {
+  size_t read_some(const Context& context, const ReadRange& range, std::span<char> into) {
     const Call call{.op = Op::read, .path = path_, .size_bytes = into.size()};
     while (true) {
       context.check_cancelled();
@@ -78,12 +90,15 @@ class Pipe {
       if (ready <= 0) continue;
       const ssize_t size = attempt(
           context, call, [&](size_t size_bytes) { return ::read(descriptor(), into.data(), size_bytes); });
+      if (size == 0 && producer_ && !producer_->ends_soon()) continue;
       if (size >= 0) return size;
       if (errno != EAGAIN) throw system_error(call, errno);
     }
   }
 
   std::string path_;
+  std::string command_;
+  std::optional<Command> producer_;
   Descriptor opened_;
   bool started_ = false;
   bool ended_ = false;
@@ -114,6 +129,11 @@ class PipeInput final : public OneInput {
 }  // namespace
 
 std::shared_ptr<Pipe> make_pipe(std::string path) { return std::make_shared<Pipe>(std::move(path)); }
+
+Entry command_output(std::string command, std::string label) {
+  auto pipe = std::make_shared<Pipe>(label, std::move(command));
+  return {.path = std::move(label), .pipe = std::move(pipe)};
+}
 
 std::unique_ptr<OneInput> read_pipe(Context& context, std::shared_ptr<Pipe> pipe, ReadRange range) {
   return std::make_unique<PipeInput>(context, std::move(pipe), range);

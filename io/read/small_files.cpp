@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "io/text.h"
+#include "read/identity.h"
 #include "read/local_file.h"
 #include "shared_buffer.h"
 #include "waiting.h"
@@ -90,6 +92,36 @@ uint64_t regular_file_size(const Context& context, const std::string& path) {
   return found && S_ISREG(status.st_mode) ? status.st_size : unknown_size;
 }
 
+void drop_doubtful_in_folder(const Context& context, std::span<const Entry> entries,
+                             std::span<Preloaded> files) {
+  constexpr size_t files_worth_a_folder_check = 3;
+  if (std::ranges::none_of(entries, has_identity)) return;
+  const bool untouched =
+      entries.size() >= files_worth_a_folder_check && is_folder_untouched(context, entries);
+  for (size_t at = 0; at < entries.size(); ++at) {
+    const Entry& entry = entries[at];
+    Preloaded& file = files[at];
+    const bool shrank = file.whole && entry.size_bytes != unknown_size && file.size_bytes < entry.size_bytes;
+    if (!file.bytes || (untouched && !entry.is_link && !shrank)) continue;
+    if (!names_listed_file(context, entry)) file.bytes = nullptr;
+  }
+}
+
+// A batch is opened by name and has no descriptors to examine, so its names are checked after the reads.
+void drop_doubtful(const Context& context, std::span<const Entry> entries, std::span<Preloaded> files) {
+  try {
+    for (size_t begin = 0, end = 0; begin < entries.size(); begin = end) {
+      const std::string_view folder = folder_of(entries[begin].path);
+      while (end < entries.size() && folder_of(entries[end].path) == folder) ++end;
+      drop_doubtful_in_folder(context, entries.subspan(begin, end - begin),
+                              files.subspan(begin, end - begin));
+    }
+  } catch (const Error&) {
+    // Each is then read by itself, which reports an error in its turn.
+    for (Preloaded& file : files) file.bytes = nullptr;
+  }
+}
+
 // Only the files that overflow the guess cost a stat, and get a second try in slots of their own size.
 std::vector<Preloaded> load_batch(Reader& reader, std::span<const Entry> entries, size_t guess_bytes,
                                   bool peek) {
@@ -109,6 +141,7 @@ std::vector<Preloaded> load_batch(Reader& reader, std::span<const Entry> entries
     if (file.file_bytes < large_file_bytes) measured.add(entries[at].path, file.file_bytes + 1, file);
   }
   measured.run();
+  drop_doubtful(reader.context(), entries, files);
   return files;
 }
 

@@ -118,7 +118,7 @@ class Interruption(CommandCase):
 
         self.change_midway(append)
 
-    def test_a_reader_that_goes_away_ends_the_job(self):
+    def test_a_reader_that_goes_away_ends_the_job_quietly(self):
         self.put("t.csv", LARGE)
         for line in [
             "merge t.csv",
@@ -130,7 +130,7 @@ class Interruption(CommandCase):
                 process = self.start(line)
                 process.stdout.read(1000)
                 process.stdout.close()
-                self.finish(process, 1, "its reader went away")
+                self.assertEqual(self.finish(process, -signal.SIGPIPE)[1], "")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <string>
 
+#include "broken_pipe.h"
 #include "command/arguments.h"
 #include "command/display.h"
 #include "command/help.h"
@@ -112,6 +113,7 @@ int main(int count, char** words) {
   try {
     return command::run_command_line({words + 1, words + count});
   } catch (const Error& error) {
+    if (error.code() == Code::io && error.path() == "standard output") die_if_reader_is_gone();
     if (error.code() == Code::cancelled && command::signal_received != 0) {
       return command::fail(
           std::string("stopped by SIG") + sigabbrev_np(command::signal_received) + " before the job was done",

@@ -1,5 +1,4 @@
 // cleave-split: GNU split's command line on cleave's engine.
-#include <poll.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -9,6 +8,7 @@
 #include <cstring>
 #include <string>
 
+#include "broken_pipe.h"
 #include "cleave/cleave.hpp"
 #include "cleave/pieces.hpp"
 #include "split/input.h"
@@ -21,12 +21,6 @@ namespace cleave::split {
 namespace {
 
 void print(const std::string& text) { std::fputs(text.c_str(), stdout); }
-
-// The engine holds SIGPIPE back, but `split -n 1/2 big | head` ends by it, without a word.
-void die_if_reader_is_gone() {
-  pollfd output{.fd = STDOUT_FILENO};
-  if (poll(&output, 1, 0) == 1 && (output.revents & POLLERR) != 0) std::raise(SIGPIPE);
-}
 
 void split(const Request& request) {
   const Names names(request);

@@ -67,6 +67,7 @@ struct Job {
 
   std::vector<std::string> inputs;
   std::string files_from;
+  std::string from;  // a shell command whose output is the one input
   std::vector<std::string> include;
   std::vector<std::string> exclude;
   Format format;

@@ -13,6 +13,7 @@
 
 namespace cleave::io {
 
+class Mounts;
 class Volume;
 
 enum class Backend { automatic, uring, posix };
@@ -41,10 +42,16 @@ class Context {
 
   // The local file system, or the stores for a URL.
   Volume& volume(std::string_view path);
+  Mounts& mounts() const { return *mounts_; }
+
+  // By the clock that stamps files: whatever changes during the job gets this time or a later one.
+  int64_t started_ns() const { return started_ns_; }
 
  private:
   Settings settings_;
   BufferPool buffers_;
+  int64_t started_ns_;
+  std::unique_ptr<Mounts> mounts_;
   std::unique_ptr<Volume> local_;
   std::mutex opening_stores_;
   std::unique_ptr<Volume> stores_;

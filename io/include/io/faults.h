@@ -12,6 +12,7 @@ enum class Op {
   create,
   close,
   stat,
+  stat_file_system,
   list,
   read,
   write,

@@ -22,12 +22,14 @@ struct Entry {
   // Unknown for a pipe, and for a local file that was listed without details.
   uint64_t size_bytes = unknown_size;
   int64_t modified_ns = 0;     // since 1970
-  std::string version;         // an object's ETag, or a file's inode
+  std::string version;         // an object's ETag, or a file's inode where those are stable
   std::shared_ptr<Pipe> pipe;  // standard input, a FIFO or a device: what can be read only once
   bool is_folder = false;
+  bool is_link = false;  // a symbolic link, whose details are those of its file
 
   bool same_content(const Entry& other) const {
-    return size_bytes == other.size_bytes && modified_ns == other.modified_ns && version == other.version;
+    return size_bytes == other.size_bytes && modified_ns == other.modified_ns &&
+           (version == other.version || version.empty() || other.version.empty());
   }
 };
 
@@ -86,5 +88,10 @@ class Source {
 
 // The stored bytes of entries on any mix of volumes. The entries must outlive the source.
 std::unique_ptr<Source> open_source(Context& context, std::span<const Entry> entries, ReadRange range = {});
+
+// The standard output of a shell command, which starts at the first read. Reading its end throws
+// Code::command unless it exits with 0. It is killed if the last copy of the entry goes sooner. Errors name
+// only `label`.
+Entry command_output(std::string command, std::string label);
 
 }  // namespace cleave::io

@@ -18,6 +18,7 @@ struct ListOptions {
   unsigned depth = UINT32_MAX;  // 1: only the folder's own files
   bool details = false;         // sizes, times and versions, even where they cost a call for each file
   bool hidden = false;          // names that start with _ or . too
+  bool follow_links = true;     // or else symbolic links are only counted
   // A hint, by its whole path, that a name is of no interest: so a folder need not be entered, nor a link
   // followed. What it turns down may be listed all the same.
   std::function<bool(std::string_view)> passes_over;
@@ -26,6 +27,7 @@ struct ListOptions {
 struct Listing {
   std::vector<Entry> files;  // in no particular order, each path starting with join_path(folder, ...)
   uint64_t hidden = 0;       // the files and folders that were left out as hidden
+  uint64_t links = 0;        // the symbolic links that were not followed
 };
 
 struct StageOptions {

@@ -23,7 +23,7 @@ namespace {
 
 // The child starts with no signal blocked or ignored, whatever this process and thread have set.
 struct SpawnOptions {
-  explicit SpawnOptions(const Descriptor& standard_input) {
+  SpawnOptions(const Descriptor& pipe, int stream) {
     sigset_t signals;
     posix_spawnattr_init(&attributes);
     sigemptyset(&signals);
@@ -33,9 +33,7 @@ struct SpawnOptions {
     posix_spawnattr_setsigdefault(&attributes, &signals);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
     posix_spawn_file_actions_init(&actions);
-    if (standard_input) {
-      error = posix_spawn_file_actions_adddup2(&actions, standard_input.get(), STDIN_FILENO);
-    }
+    if (pipe) error = posix_spawn_file_actions_adddup2(&actions, pipe.get(), stream);
   }
   SpawnOptions(const SpawnOptions&) = delete;
   SpawnOptions& operator=(const SpawnOptions&) = delete;
@@ -58,9 +56,9 @@ std::vector<char*> environment_with(std::string& setting) {
   const std::string_view name_and_sign(setting.data(), setting.find('=') + 1);
   std::vector<char*> settings;
   for (char** each = environ; each != nullptr && *each != nullptr; ++each) {
-    if (!std::string_view(*each).starts_with(name_and_sign)) settings.push_back(*each);
+    if (setting.empty() || !std::string_view(*each).starts_with(name_and_sign)) settings.push_back(*each);
   }
-  settings.push_back(setting.data());
+  if (!setting.empty()) settings.push_back(setting.data());
   settings.push_back(nullptr);
   return settings;
 }
@@ -88,46 +86,53 @@ void require_success(const siginfo_t& end, const std::string& subject) {
 }  // namespace
 
 Command::Command(Context& context, const std::string& text, const std::string& variable, std::string value,
-                 Input input)
+                 Piped piped)
     : context_(context), value_(std::move(value)) {
   context_.check_cancelled();
-  spawn(text, variable, input == Input::piped ? open_pipe() : Descriptor());
+  spawn(text, variable, piped);
 }
 
 Command::~Command() {
   if (id_ == 0) return;
   kill_process_tree(id_);
-  input_ = Descriptor();
+  pipe_ = Descriptor();
   if (ended_.valid()) ended_.wait();
   wait_for_exit(id_, 0);
 }
 
-void Command::wait() {
+bool Command::ends_soon() {
   // waitid() has no timeout, so another thread sits in it. The zombie stays, and with it the id.
-  ended_ = std::async(std::launch::async, [id = id_] { wait_for_exit(id, WNOWAIT); });
-  input_ = Descriptor();
-  await(context_, ended_);
+  if (!ended_.valid()) ended_ = std::async(std::launch::async, [id = id_] { wait_for_exit(id, WNOWAIT); });
+  return ended_.wait_for(check_interval) == std::future_status::ready;
+}
+
+void Command::wait() {
+  pipe_ = Descriptor();
+  while (!ends_soon()) context_.check_cancelled();
   const siginfo_t end = wait_for_exit(std::exchange(id_, 0), 0);
   // Ctrl-C reaches the command too, and is no failure of its own.
   if (end.si_status != 0) context_.check_cancelled();
   require_success(end, value_);
 }
 
-Descriptor Command::open_pipe() {
+// Returns the command's end.
+Descriptor Command::open_pipe(Piped piped) {
+  if (piped == Piped::none) return {};
   PipeEnds ends = try_open_pipe(context_, {Op::spawn, value_});
   if (!ends.reading) throw system_error({Op::spawn, value_}, errno);
-  input_ = std::move(ends.writing);
-  fcntl(input_.get(), F_SETFL, O_NONBLOCK);
-  return std::move(ends.reading);
+  pipe_ = std::move(piped == Piped::input ? ends.writing : ends.reading);
+  fcntl(pipe_.get(), F_SETFL, O_NONBLOCK);
+  return std::move(piped == Piped::input ? ends.reading : ends.writing);
 }
 
-void Command::spawn(const std::string& text, const std::string& variable, const Descriptor& standard_input) {
+void Command::spawn(const std::string& text, const std::string& variable, Piped piped) {
+  const Descriptor its_end = open_pipe(piped);
   const std::string shell = users_shell();
   const std::string shell_name(base_name(shell));
   const std::array<const char*, 4> arguments{shell_name.c_str(), "-c", text.c_str(), nullptr};
-  std::string setting = variable + "=" + value_;
+  std::string setting = variable.empty() ? "" : variable + "=" + value_;
   const std::vector<char*> environment = environment_with(setting);
-  const SpawnOptions options(standard_input);
+  const SpawnOptions options(its_end, piped == Piped::input ? STDIN_FILENO : STDOUT_FILENO);
   pid_t id = 0;
   require(context_, {Op::spawn, shell}, [&](size_t) {
     errno = options.error != 0 ? options.error
@@ -140,7 +145,7 @@ void Command::spawn(const std::string& text, const std::string& variable, const 
 
 void run_command(Context& context, const std::string& command, const std::string& variable,
                  const std::string& value) {
-  Command(context, command, variable, value, Command::Input::inherited).wait();
+  Command(context, command, variable, value, Command::Piped::none).wait();
 }
 
 }  // namespace cleave::io

@@ -37,8 +37,8 @@ class FilterSink final : public Sink {
  private:
   void start() {
     if (writer_) return;
-    command_.emplace(context_, text_, "FILE", path_, Command::Input::piped);
-    writer_.emplace(context_, command_->input(), path_, tally_);
+    command_.emplace(context_, text_, "FILE", path_, Command::Piped::input);
+    writer_.emplace(context_, command_->pipe(), path_, tally_);
     if (!hint_.one_of_many_open) writer_->widen_pipe();
   }
 
