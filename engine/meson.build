@@ -19,6 +19,11 @@ engine_sources = files(
   'commands/copy.cpp',
 
   'compact/compact.cpp',
+  'compact/removal/checksums.cpp',
+  'compact/removal/leftover_search.cpp',
+  'compact/removal/leftovers.cpp',
+  'compact/removal/remove_sources.cpp',
+  'compact/removal/resume.cpp',
   'compact/source_removal.cpp',
   'compact/source_tree.cpp',
   'compact/state_file.cpp',

@@ -73,6 +73,7 @@ std::string to_json(const Report& report) {
   add("notes", list_of(report.notes, text_of));
   if (!report.load.empty()) add("load", text_of(report.load));
   if (!report.rounds.empty()) add("rounds", list_of(report.rounds, round_text));
+  if (report.removes_sources) add("removed", list_of(report.removed, text_of));
   if (!report.set_aside.empty()) add("set_aside", list_of(report.set_aside, error_text));
   add("parts", list_of(report.parts, part_text));
   return text + '}';

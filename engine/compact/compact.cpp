@@ -57,21 +57,26 @@ uint64_t large_enough_bytes(const Job& job) {
   return size_bytes - size_bytes / 2;
 }
 
-std::vector<io::Entry> list_sources(Run& run, const SourceTree& tree) {
+std::vector<io::Entry> list_sources(Run& run, const SourceTree& tree, std::optional<SourceRemoval>& removal) {
   const Job& job = run.job();
   std::vector<io::Entry> files = tree.list(job.delete_source || job.rule.parts || !job.target.empty());
-  if (!job.delete_source) return files;
+  if (!removal) return files;
   const uint64_t large_bytes = tree.is_in_place() ? large_enough_bytes(job) : UINT64_MAX;
   PassedOver unfinished;
   PassedOver large;
   PassedOver fresh;
   std::erase_if(files, [&](const io::Entry& file) {
     PassedOver* reason = is_unfinished_upload(file)               ? &unfinished
-                         : file.size_bytes >= large_bytes         ? &large
                          : !has_settled(file, job.settle_seconds) ? &fresh
                                                                   : nullptr;
     if (reason != nullptr) reason->add(file);
     return reason != nullptr;
+  });
+  removal->choose(files);
+  std::erase_if(files, [&](const io::Entry& file) {
+    const bool stays = file.size_bytes >= large_bytes && file.resume_offset == 0;
+    if (stays) large.add(file);
+    return stays;
   });
   unfinished.note(run, unfinished_reason);
   large.note(run, "of half the size of a part or more");
@@ -86,9 +91,9 @@ void put_parts_first(const Job& job, std::vector<io::Entry>& files) {
   });
 }
 
-std::vector<Folder> list_folders(Run& run, const SourceTree& tree) {
+std::vector<Folder> list_folders(Run& run, const SourceTree& tree, std::optional<SourceRemoval>& removal) {
   std::map<std::string, std::vector<io::Entry>> by_name;
-  for (io::Entry& file : list_sources(run, tree)) {
+  for (io::Entry& file : list_sources(run, tree, removal)) {
     std::vector<io::Entry>& files = by_name[std::string(io::folder_of(tree.name_of(file)))];
     files.push_back(std::move(file));
   }
@@ -96,7 +101,7 @@ std::vector<Folder> list_folders(Run& run, const SourceTree& tree) {
   PassedOver alone;
   for (auto& [name, files] : by_name) {
     tree.require_apart(name);
-    if (tree.is_in_place() && files.size() == 1) {
+    if (tree.is_in_place() && files.size() == 1 && files.front().resume_offset == 0) {
       alone.add(files.front());
       continue;
     }
@@ -175,7 +180,7 @@ Report compact(Run& run) {
   if (tree.is_in_place()) require_repeatable(job);
 
   std::optional<SourceRemoval> removal;
-  if (job.delete_source && !job.dry_run) removal.emplace(run, tree, output_folder);
+  if (job.delete_source) removal.emplace(run, tree, output_folder);
   Output output(run, Output::folder);
   if (removal) {
     removal->recover();
@@ -184,14 +189,16 @@ Report compact(Run& run) {
   }
 
   Report report;
-  std::vector<Folder> folders = list_folders(run, tree);
+  std::vector<Folder> folders = list_folders(run, tree, removal);
   if (folders.empty()) {
     run.tally().note("found nothing to compact");
+    if (removal) removal->describe(report);
     return report;
   }
   const std::vector<WrittenPart> parts = write_folders(run, tree, folders, output, report);
   if (removal) {
     removal->commit(output, parts, sources_of(tree, folders), report);
+    removal->describe(report);
   } else {
     output.commit(parts, report);
   }

@@ -5,36 +5,54 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <unordered_map>
+#include <vector>
 
-#include "compact/source_tree.h"
-#include "compact/state_file.h"
+#include "compact/removal/checksums.h"
+#include "compact/removal/leftovers.h"
 #include "output/output.h"
 
 namespace cleave::engine {
 
 class SourceRemoval {
  public:
-  // Locks the output folder until it is destroyed.
+  // Locks the output folder until it is destroyed. In a dry run it changes nothing, and only reports.
   SourceRemoval(Run& run, const SourceTree& tree, const std::string& folder);
 
   // Finishes or undoes an earlier run. The output must have been taken, and the sources not yet listed.
   void recover();
 
+  // Keeps those of the listed files that have rows to give now. One whose start an earlier run published
+  // gets a resume_offset; if that was all of it, it is removed here.
+  void choose(std::vector<io::Entry>& files);
+
   // Commits the parts, and then removes the sources, which are named as SourceTree::named has it.
   void commit(Output& output, std::span<const WrittenPart> parts, std::vector<io::Entry> sources,
               Report& report);
 
+  // Adds the files that were removed or set aside. Once, at the end.
+  void describe(Report& report);
+
  private:
   std::string source_name() const { return tree_.is_in_place() ? "" : tree_.canonical(); }
-  bool take_back_if_partial(const Transfer& transfer);
-  void remove_sources(std::vector<io::Entry> sources, std::string_view whose);
+  bool take_back_if_partial(const CompactJournal& journal);
+  void resume_leftovers(std::vector<io::Entry>& files);
+  void drop_second_names(std::vector<io::Entry>& files);
+  CompactJournal journal_for(std::vector<io::Entry> sources);
+  void finish(const CompactJournal& journal, std::string_view which);
 
   Run& run_;
   const SourceTree& tree_;
   std::string folder_;
+  bool is_dry_;
   std::shared_ptr<void> lock_;
   StateFile journal_;
   StateFile undo_mark_;
+  Leftovers leftovers_;
+  SourceChecksums checksums_;
+  std::unordered_multimap<std::string, io::Entry> second_names_;  // by the name that is read
+  std::vector<std::string> removed_;
+  std::vector<Error> set_aside_;
 };
 
 // For a run that does not remove sources, and so would copy some rows a second time.

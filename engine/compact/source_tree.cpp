@@ -4,13 +4,17 @@
 
 #include <algorithm>
 #include <chrono>
+#include <iterator>
 #include <optional>
 #include <unordered_map>
 #include <utility>
 
 #include "inputs/inputs.h"
+#include "inputs/natural_order.h"
+#include "io/removal.h"
 #include "io/text.h"
 #include "run/paths.h"
+#include "run/shares.h"
 #include "table/cells.h"
 #include "text/plural.h"
 
@@ -50,6 +54,35 @@ std::string unsettled_reason(uint64_t settle_seconds) {
   return fmt::format("changed in the last {} s, by --settle", settle_seconds);
 }
 
+void pass_over_open_files(Run& run, std::vector<io::Entry>& files) {
+  if (files.empty() || io::is_url(files.front().path)) return;
+  constexpr size_t share = 512;
+  io::Crew crew(files.size() > share ? run.threads() : 0);
+  auto shares = submit_in_shares(crew, std::span(files), share, [&run](std::span<io::Entry> some) {
+    run.io().check_cancelled();
+    std::vector<io::Writers> writers;
+    for (const io::Entry& file : some) {
+      writers.push_back(io::find_writers(run.io(), file.is_link ? canonical_of(run, file.path) : file.path));
+    }
+    return writers;
+  });
+  std::vector<io::Writers> writers;
+  for (auto& done : shares) std::ranges::copy(done.get(), std::back_inserter(writers));
+
+  PassedOver open;
+  std::vector<io::Entry> closed;
+  for (size_t at = 0; at < files.size(); ++at) {
+    writers[at] == io::Writers::some ? open.add(files[at]) : closed.push_back(std::move(files[at]));
+  }
+  files = std::move(closed);
+  open.note(run, "still open for writing");
+  if (const auto unknown = std::ranges::count(writers, io::Writers::unknown); unknown != 0) {
+    run.tally().note(
+        fmt::format("could not tell whether {} had a writer: that takes the owner, and a local disk",
+                    counted(unknown, "file")));
+  }
+}
+
 SourceTree::SourceTree(Run& run, const std::string& output)
     : run_(run),
       root_(adopted(run, run.job().inputs.front())),
@@ -74,7 +107,24 @@ std::vector<io::Entry> SourceTree::list(bool details) const {
     };
   }
   std::vector<io::Entry> files = list_folder(run_, root_, expansion);
-  if (is_in_place()) return files;
+  drop_output(files).note(run_, "in the output folder");
+  return files;
+}
+
+std::vector<io::Entry> SourceTree::list_everything() const {
+  const auto is_state = [](std::string_view path) { return io::base_name(path).starts_with(".cleave-"); };
+  std::vector<io::Entry> files =
+      volume()
+          .list(root_, {.details = true, .hidden = true, .follow_links = false, .passes_over = is_state})
+          .files;
+  std::erase_if(files, [&](const io::Entry& file) { return is_state(file.path); });
+  drop_output(files);
+  sort_naturally(files, root_bytes_);
+  return files;
+}
+
+PassedOver SourceTree::drop_output(std::vector<io::Entry>& files) const {
+  if (is_in_place()) return {};
   const bool output_is_above = lies_within(canonical_, canonical_output_);
   // Each folder is resolved, since a link in the tree may lead into the output.
   std::optional<std::string> folder;
@@ -89,8 +139,7 @@ std::vector<io::Entry> SourceTree::list(bool details) const {
     if (is_output) own.add(file);
     return is_output;
   });
-  own.note(run_, "in the output folder");
-  return files;
+  return own;
 }
 
 std::string_view SourceTree::name_of(const io::Entry& file) const {
@@ -109,7 +158,8 @@ io::Entry SourceTree::located(io::Entry named_file) const {
 
 std::vector<std::string> SourceTree::find_changed(std::span<const io::Entry> named_files) const {
   // One listing, since a store would answer for each file in a request of its own.
-  const io::Listing listing = volume().list(root_, {.details = true});
+  const io::Listing listing =
+      volume().list(root_, {.details = true, .follow_links = !run_.job().delete_source});
   std::unordered_map<std::string_view, const io::Entry*> present;
   for (const io::Entry& file : listing.files) present.emplace(name_of(file), &file);
   std::vector<std::string> changed;

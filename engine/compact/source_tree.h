@@ -29,6 +29,11 @@ bool has_settled(const io::Entry& file, uint64_t settle_seconds);
 inline constexpr std::string_view unfinished_reason = "named like an unfinished upload";
 std::string unsettled_reason(uint64_t settle_seconds);
 
+// Takes out the files that some process has open for writing, and notes them.
+void pass_over_open_files(Run& run, std::vector<io::Entry>& files);
+
+inline bool has_inode(const io::Entry& file) { return !file.version.empty() && !io::is_url(file.path); }
+
 class SourceTree {
  public:
   // The job's one input. Throws unless it is a folder.
@@ -41,6 +46,8 @@ class SourceTree {
 
   // In natural order, without what lies in an output folder inside the tree.
   std::vector<io::Entry> list(bool details) const;
+  // The same with details, whatever the files' names, but without links and cleave's state.
+  std::vector<io::Entry> list_everything() const;
 
   // Stored state names a file by its path below the root, which holds from any current folder.
   std::string_view name_of(const io::Entry& file) const;
@@ -55,6 +62,8 @@ class SourceTree {
   void require_apart(std::string_view subfolder) const;
 
  private:
+  PassedOver drop_output(std::vector<io::Entry>& files) const;
+
   Run& run_;
   std::string root_;
   std::string canonical_;

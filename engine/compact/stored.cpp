@@ -15,9 +15,15 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr int format_version = 1;
-constexpr std::string_view journal_format = "cleave-compact-journal";
-constexpr std::string_view state_format = "cleave-watch-state";
+struct Format {
+  std::string_view name;
+  uint64_t version;  // the one that is written; all earlier ones are read
+};
+
+constexpr Format journal_format{"cleave-compact-journal", 2};
+constexpr Format leftovers_format{"cleave-compact-leftovers", 1};
+constexpr Format state_format{"cleave-watch-state", 1};
+constexpr size_t checksum_digits = 16;
 constexpr std::array<std::string_view, 3> step_names = {"publish", "undo", "then"};
 
 // JSON holds only UTF-8, so other bytes become %XX, and with them all that JSON would have to escape.
@@ -35,6 +41,14 @@ std::string item_text(const Transfer::Part& part) {
   return fmt::format("[{}, {}]", quote(part.name), part.size_bytes);
 }
 
+std::string item_text(uint64_t checksum) { return fmt::format("\"{:0{}x}\"", checksum, checksum_digits); }
+
+std::string item_text(const Leftover& leftover) {
+  return fmt::format(R"({{"file": {}, "checksum": {}, "doubtful": {}, "found": {}}})",
+                     item_text(leftover.file), leftover.checksum ? item_text(*leftover.checksum) : "null",
+                     leftover.is_doubtful, leftover.was_found);
+}
+
 // Straight to text: a tree of a million files would take many times the memory.
 template <class Item>
 std::string list_text(const std::vector<Item>& items) {
@@ -48,9 +62,9 @@ std::string transfer_text(const Transfer& transfer) {
                      list_text(transfer.sources));
 }
 
-std::string document_text(std::string_view format, const std::string& source, const std::string& fields) {
-  return fmt::format("{{\"format\": \"{}\", \"version\": {},\n \"source\": {},\n {}}}\n", format,
-                     format_version, quote(source), fields);
+std::string document_text(const Format& format, const std::string& source, const std::string& fields) {
+  return fmt::format("{{\"format\": \"{}\", \"version\": {},\n \"source\": {},\n {}}}\n", format.name,
+                     format.version, quote(source), fields);
 }
 
 void expect(bool holds) {
@@ -78,13 +92,22 @@ const Json& as_list(const Json& value) {
   return value;
 }
 
+io::Entry read_file(const Json& file) {
+  return {read_name(file.at(0)), file.at(1).get<uint64_t>(), file.at(2).get<int64_t>(),
+          read_bytes(file.at(3))};
+}
+
 std::vector<io::Entry> read_files(const Json& list) {
   std::vector<io::Entry> files;
-  for (const Json& file : as_list(list)) {
-    files.push_back({read_name(file.at(0)), file.at(1).get<uint64_t>(), file.at(2).get<int64_t>(),
-                     read_bytes(file.at(3))});
-  }
+  for (const Json& file : as_list(list)) files.push_back(read_file(file));
   return files;
+}
+
+uint64_t read_checksum(const Json& value) {
+  const std::string digits = read_bytes(value);
+  expect(digits.size() == checksum_digits &&
+         digits.find_first_not_of("0123456789abcdef") == std::string::npos);
+  return std::stoull(digits, nullptr, 16);
 }
 
 Transfer read_transfer(const Json& fields) {
@@ -96,7 +119,23 @@ Transfer read_transfer(const Json& fields) {
 }
 
 CompactJournal read_journal(const Json& fields) {
-  return {read_bytes(fields.at("source")), read_bytes(fields.at("job")), read_transfer(fields)};
+  CompactJournal journal{read_bytes(fields.at("source")), read_bytes(fields.at("job")),
+                         read_transfer(fields)};
+  if (fields.at("version").get<uint64_t>() == 1) return journal;
+  for (const Json& value : as_list(fields.at("checksums"))) journal.checksums.push_back(read_checksum(value));
+  expect(journal.checksums.size() == journal.transfer.sources.size());
+  return journal;
+}
+
+LeftoverRecord read_leftovers(const Json& fields) {
+  LeftoverRecord record{read_bytes(fields.at("source")), read_bytes(fields.at("job"))};
+  for (const Json& item : as_list(fields.at("leftovers"))) {
+    const Json& checksum = item.at("checksum");
+    record.leftovers.push_back({read_file(item.at("file")),
+                                checksum.is_null() ? std::nullopt : std::optional(read_checksum(checksum)),
+                                item.at("doubtful").get<bool>(), item.at("found").get<bool>()});
+  }
+  return record;
 }
 
 WatchState read_state(const Json& fields) {
@@ -112,15 +151,16 @@ WatchState read_state(const Json& fields) {
 }
 
 template <class Stored>
-Stored parse(std::string_view text, const std::string& path, std::string_view format,
+Stored parse(std::string_view text, const std::string& path, const Format& format,
              Stored (*read)(const Json&), const char* advice) {
   try {
     const Json fields = Json::parse(text);
-    expect(read_bytes(fields.at("format")) == format);
-    if (const auto version = fields.at("version").get<uint64_t>(); version != format_version) {
-      throw Error(Code::bad_data, path,
-                  fmt::format("has format version {}, and this cleave reads {}", version, format_version),
-                  "use the cleave that wrote it");
+    expect(read_bytes(fields.at("format")) == format.name);
+    if (const auto version = fields.at("version").get<uint64_t>(); version == 0 || version > format.version) {
+      throw Error(
+          Code::bad_data, path,
+          fmt::format("has format version {}, and this cleave reads up to {}", version, format.version),
+          "use the cleave that wrote it");
     }
     return read(fields);
   } catch (const Json::exception&) {
@@ -134,7 +174,14 @@ Stored parse(std::string_view text, const std::string& path, std::string_view fo
 
 std::string to_text(const CompactJournal& journal) {
   return document_text(journal_format, journal.source,
-                       fmt::format("\"job\": {},\n {}", quote(journal.job), transfer_text(journal.transfer)));
+                       fmt::format("\"job\": {},\n {},\n \"checksums\": {}", quote(journal.job),
+                                   transfer_text(journal.transfer), list_text(journal.checksums)));
+}
+
+std::string to_text(const LeftoverRecord& record) {
+  return document_text(
+      leftovers_format, record.source,
+      fmt::format("\"job\": {},\n \"leftovers\": {}", quote(record.job), list_text(record.leftovers)));
 }
 
 std::string to_text(const WatchState& state) {
@@ -151,6 +198,11 @@ std::string to_text(const WatchState& state) {
 CompactJournal parse_compact_journal(std::string_view text, const std::string& path) {
   return parse(text, path, journal_format, read_journal,
                "remove the sources whose rows are in the parts already, and then this file");
+}
+
+LeftoverRecord parse_leftover_record(std::string_view text, const std::string& path) {
+  return parse(text, path, leftovers_format, read_leftovers,
+               "take the rows that are in the parts already out of the sources, and then remove this file");
 }
 
 WatchState parse_watch_state(std::string_view text, const std::string& path) {

@@ -141,8 +141,9 @@ uint64_t total_size(std::span<const io::Entry> entries) {
 std::unique_ptr<io::Source> Inputs::open(Run& run, size_t first, size_t end, const io::ReadRange& range,
                                          unsigned threads_ahead) const {
   const auto some = std::span(entries).subspan(first, end - first);
-  return io::decode(run.io(), some, generate ? generate() : io::open_source(run.io(), some, range),
-                    {run.job().format.encoding, threads_ahead});
+  std::unique_ptr<io::Source> stored = generate ? generate() : io::open_source(run.io(), some, range);
+  if (run.wrap_sources && !range.peek) stored = run.wrap_sources(some, std::move(stored));
+  return io::decode(run.io(), some, std::move(stored), {run.job().format.encoding, threads_ahead});
 }
 
 std::vector<io::Entry> list_folder(Run& run, const std::string& folder, const Expansion& expansion) {

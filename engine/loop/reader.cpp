@@ -72,7 +72,9 @@ bool Reader::open_next_input() {
     span.layout = (starts_inside || span.goes_on) && !task_.table->raw()
                       ? layout_inside(run_, *task_.table, input)
                       : task_.table->fit(cursor_, input);
-    span.offset = starts_inside ? task_.first_offset : span.layout->preamble.size_bytes;
+    span.offset = starts_inside ? task_.first_offset
+                                : std::max(span.layout->preamble.size_bytes,
+                                           task_.table->inputs().entries[input].resume_offset);
     span.records_before = starts_inside ? task_.records_before : span.layout->preamble.records;
     if (!starts_inside) {
       remark_on(*span.layout, input);

@@ -1,9 +1,14 @@
 // What every step of one running job shares.
 #pragma once
 
+#include <functional>
+#include <memory>
+#include <span>
+
 #include "cleave/job.hpp"
 #include "cleave/report.hpp"
 #include "io/context.h"
+#include "io/source.h"
 #include "run/tally.h"
 #include "simd/scan.h"
 
@@ -28,6 +33,10 @@ class Run {
 
   // Adds how the job ran, and what it left out.
   void describe(Report& report) const;
+
+  // Where it is set, the stored bytes of tables pass through the source that it returns.
+  std::function<std::unique_ptr<io::Source>(std::span<const io::Entry>, std::unique_ptr<io::Source>)>
+      wrap_sources;
 
  private:
   Job job_;

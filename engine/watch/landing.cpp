@@ -140,6 +140,7 @@ std::vector<io::Entry> Landing::choose(Run& run, const SourceTree& tree, std::ve
   bad.note(run, "that could not be split");
   early.note(run, job.ready_marker.empty() ? unsettled_reason(job.settle_seconds)
                                            : fmt::format("newer than any {}, by --ready", job.ready_marker));
+  pass_over_open_files(run, fresh);
   return fresh;
 }
 

@@ -57,13 +57,16 @@ void copy_file(const Context& context, const std::string& from, const std::strin
 }  // namespace
 
 std::optional<Status> examine(const Context& context, const std::string& path, Links links) {
+  return examine_in(context, AT_FDCWD, path, path.c_str(), links);
+}
+
+std::optional<Status> examine_in(const Context& context, int folder, std::string_view path, const char* name,
+                                 Links links) {
   Status status{};
   const Call call{Op::stat, path};
   const int flags = links == Links::keep ? AT_SYMLINK_NOFOLLOW : 0;
-  if (attempt(context, call, [&](size_t) { return ::fstatat(AT_FDCWD, path.c_str(), &status, flags); }) ==
-      0) {
+  if (attempt(context, call, [&](size_t) { return ::fstatat(folder, name, &status, flags); }) == 0)
     return status;
-  }
   if (is_absent(errno)) return std::nullopt;
   throw system_error(call, errno);
 }
@@ -106,8 +109,8 @@ bool move_if_free(const Context& context, const std::string& from, const std::st
   };
   if (attempt(context, call, move) == 0) return true;
   if (errno == EEXIST) return false;
-  if (errno != EINVAL && errno != ENOSYS && errno != EOPNOTSUPP) throw system_error(call, errno);
-  // NFS and most FUSE mounts lack the flag. The output's lock still keeps other jobs out of the gap.
+  if (!lacks_rename_flags(errno)) throw system_error(call, errno);
+  // The output's lock still keeps other jobs out of the gap.
   if (examine(context, to)) return false;
   move_over(context, from, to);
   return true;

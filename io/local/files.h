@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include <cerrno>
 #include <cstdint>
 #include <exception>
 #include <optional>
@@ -19,6 +20,10 @@ enum class Links { follow, keep };
 
 // Nothing where there is no such name.
 std::optional<Status> examine(const Context& context, const std::string& path, Links links = Links::keep);
+
+// The same for a name in an open folder. Errors name `path`.
+std::optional<Status> examine_in(const Context& context, int folder, std::string_view path, const char* name,
+                                 Links links);
 
 // Errors name `path`.
 Status examine_open(const Context& context, int descriptor, std::string_view path);
@@ -45,6 +50,11 @@ void remove_file(const Context& context, const std::string& path);
 
 // Replaces whatever file is at `to`.
 void move_over(const Context& context, const std::string& from, const std::string& to);
+
+// What renameat2 says on NFS and most FUSE mounts.
+inline bool lacks_rename_flags(int error) {
+  return error == EINVAL || error == ENOSYS || error == EOPNOTSUPP;
+}
 
 // False where `to` is taken.
 bool move_if_free(const Context& context, const std::string& from, const std::string& to);

@@ -1,5 +1,4 @@
 #include <dirent.h>
-#include <fcntl.h>
 
 #include <set>
 #include <utility>
@@ -75,7 +74,7 @@ class Walk {
     std::string path = join_path(folder.path, name);
     Status status{};
     if (type == DT_UNKNOWN || (type == DT_REG && details_)) {
-      if (!examine_child(path, name.size(), AT_SYMLINK_NOFOLLOW, status)) return;  // gone since
+      if (!examine_child(path, name.size(), Links::keep, status)) return;  // gone since
       type = IFTODT(status.st_mode);
     }
     const bool linked = type == DT_LNK;
@@ -84,8 +83,8 @@ class Walk {
       return;
     }
     if (linked) {
-      if (!examine_child(path, name.size(), 0, status)) {
-        if (!examine_child(path, name.size(), AT_SYMLINK_NOFOLLOW, status)) return;  // gone since
+      if (!examine_child(path, name.size(), Links::follow, status)) {
+        if (!examine_child(path, name.size(), Links::keep, status)) return;  // gone since
         throw Error(Code::not_found, path, "a symbolic link to nothing", "repair or remove the link");
       }
       type = IFTODT(status.st_mode);
@@ -101,14 +100,11 @@ class Walk {
   }
 
   // Relative to the open folder, which saves the kernel a walk down the path.
-  bool examine_child(const std::string& path, size_t name_bytes, int flags, Status& status) const {
-    const char* name = path.c_str() + path.size() - name_bytes;
-    const Call call{Op::stat, path};
-    if (attempt(context_, call, [&](size_t) { return ::fstatat(open_.get(), name, &status, flags); }) == 0) {
-      return true;
-    }
-    if (errno == ENOENT) return false;
-    throw system_error(call, errno);
+  bool examine_child(const std::string& path, size_t name_bytes, Links links, Status& status) const {
+    const auto found =
+        examine_in(context_, open_.get(), path, path.c_str() + path.size() - name_bytes, links);
+    if (found) status = *found;
+    return found.has_value();
   }
 
   const Context& context_;

@@ -66,23 +66,20 @@ class LocalVolume final : public Volume {
     return open_local_destination(context_, path, options);
   }
 
-  std::vector<std::string> remove_unchanged(std::span<const Entry> files) override {
-    std::vector<std::string> changed;
+  std::vector<Fate> remove_unchanged(std::span<const Entry> files) override {
+    std::vector<Fate> fates;
     FolderNames folders;
     for (const Entry& file : files) {
-      const auto status = examine(context_, file.path, Links::follow);
-      if (status &&
-          !(S_ISREG(status->st_mode) && describe_file(context_, file.path, *status).same_content(file))) {
-        changed.push_back(file.path);
-        continue;
-      }
-      // A link may outlive its file, when both are to go. Left dangling, it would fail the next listing.
-      if (status || is_link(file.path)) remove_file(context_, file.path);
+      const auto status = examine(context_, file.path, Links::keep);
+      const bool is_same = status && S_ISREG(status->st_mode) &&
+                           describe_file(context_, file.path, *status).same_content(file);
+      fates.push_back(is_same ? Fate::done : status ? Fate::changed : Fate::gone);
+      if (is_same) remove_file(context_, file.path);
       // Also for one that is gone: the run that removed it may have been killed before its sync.
       folders.emplace(folder_of(file.path));
     }
     for (const std::string& folder : folders) sync_folder(context_, folder.empty() ? "." : folder);
-    return changed;
+    return fates;
   }
 
   std::shared_ptr<void> lock(const std::string& path) override {
@@ -96,11 +93,6 @@ class LocalVolume final : public Volume {
   }
 
  private:
-  bool is_link(const std::string& path) const {
-    const auto status = examine(context_, path, Links::keep);
-    return status && S_ISLNK(status->st_mode);
-  }
-
   Context& context_;
 };
 

@@ -110,27 +110,23 @@ class Stores final : public Volume {
     return open_store_destination(*transfers_, locate(path), options);
   }
 
-  std::vector<std::string> remove_unchanged(std::span<const Entry> files) override {
-    std::vector<char> stays(files.size());
-    transfers_->for_each(files.size(),
-                         [&](size_t at) { stays[at] = static_cast<char>(!remove_if_unchanged(files[at])); });
-    std::vector<std::string> changed;
-    for (size_t at = 0; at < files.size(); ++at) {
-      if (stays[at] != 0) changed.push_back(files[at].path);
-    }
-    return changed;
+  std::vector<Fate> remove_unchanged(std::span<const Entry> files) override {
+    std::vector<Fate> fates(files.size());
+    transfers_->for_each(files.size(), [&](size_t at) { fates[at] = remove_if_unchanged(files[at]); });
+    return fates;
   }
 
   std::shared_ptr<void> lock(const std::string& /*path*/) override { return nullptr; }  // stores have none
 
  private:
   // It looks first, because some servers ignore a condition on DELETE.
-  bool remove_if_unchanged(const Entry& file) {
+  Fate remove_if_unchanged(const Entry& file) {
     const Object object = locate(file.path);
     const Head found = object.bucket->head(object);
-    if (found.reply.status == 404) return true;
+    if (found.reply.status == 404) return Fate::gone;
     if (!found.entry) throw object.bucket->refusal(object, "remove", found.reply);
-    return found.entry->same_content(file) && object.bucket->remove(object, file.version);
+    const bool removed = found.entry->same_content(file) && object.bucket->remove(object, file.version);
+    return removed ? Fate::done : Fate::changed;
   }
 
   Object locate(const std::string& url) {

@@ -6,11 +6,12 @@ import pty
 import re
 import select
 import shlex
+import shutil
 import time
 import unittest
 from subprocess import PIPE
 
-from rig import CommandCase, files_in, rows_in, rows_of, table
+from rig import CLEAVE, CommandCase, files_in, rows_in, rows_of, table
 
 COMMANDS = ["split", "merge", "compact", "count", "inspect", "verify", "watch", "gen", "task", "commit"]
 
@@ -153,6 +154,20 @@ class Command(CommandCase):
         with (self.folder / "in/z.csv").open("wb") as output:
             self.cleave("merge in", says="own output", stdout=output)
         self.assert_same((self.folder / "in/z.csv").read_bytes(), table(100_005))
+
+    @unittest.skipUnless(os.geteuid() == 0, "it takes root to become another user")
+    def test_merge_writes_to_a_standard_output_in_a_folder_that_it_may_not_enter(self):
+        self.folder.chmod(0o755)
+        program = shutil.copy(CLEAVE, self.folder)
+        (self.folder / "private").mkdir(0o700)
+        with (self.folder / "private/all.csv").open("wb") as output:
+            self.cleave("merge t.csv", stdout=output, user=65534, executable=program)
+        self.assert_same((self.folder / "private/all.csv").read_bytes(), table(2500))
+
+    def test_a_dry_run_lists_the_sources_that_would_go(self):
+        self.put("in/a.csv", table(1))
+        output = self.cleave("compact in -o out --delete-source --settle 0 --dry-run")[0]
+        self.assertEqual(output.splitlines()[1:], [b"would remove in/a.csv"])
 
 
 if __name__ == "__main__":

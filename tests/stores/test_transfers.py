@@ -206,6 +206,23 @@ class Upkeep(StoreTest):
         self.assert_files("in/", {"day/3.csv": table(30, 31)})
         self.assertEqual(self.compacted_rows(), rows(0, 5))
 
+    def test_compact_takes_each_row_once_from_objects_that_grow_or_are_renamed(self):
+        for number in range(3):
+            self.put(f"in/{number}.csv", table(number, number + 1))
+        proxy = self.use_proxy()
+
+        def change_sources(request):
+            self.put("in/2.csv", table(2, 5))
+            self.put("in/renamed.csv", table(1, 2))
+            self.server.remove(self.bucket, "in/1.csv")
+            return proxy.forward(request)
+
+        proxy.inject(is_completion, change_sources, times=1)
+        for _ in range(2):
+            self.cleave("compact", self.url("in"), "-o", self.url("out"), "--delete-source", "--settle", 0)
+        self.assert_files("in/", {})
+        self.assertEqual(self.compacted_rows(), rows(0, 5))
+
     def kill_at_each_write(self, command, *flags):
         """Yields after each trial: in a new bucket, the command is killed after a write, and run again."""
         proxy = self.use_proxy()

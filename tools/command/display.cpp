@@ -96,6 +96,9 @@ std::string result_text(const Job& job, const Report& report) {
   for (const PartReport& part : job.dry_run ? std::span(report.parts) : std::span<const PartReport>()) {
     text += fmt::format("{}\t{}\t{}\n", printable(part.path), part.rows, part.bytes);
   }
+  for (const std::string& path : job.dry_run ? std::span(report.removed) : std::span<const std::string>()) {
+    text += "would remove " + printable(path) + '\n';
+  }
   return text;
 }
 

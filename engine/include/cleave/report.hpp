@@ -39,6 +39,10 @@ struct Report {
   std::string load;           // the statement that loads the parts, under --for
   std::vector<Round> rounds;  // under --plan
 
+  // Under --delete-source: the sources that were removed, or in a dry run would be.
+  bool removes_sources = false;
+  std::vector<std::string> removed;
+
   // Why each file was left where it is, with none of its rows in the parts. The command then exits with 3.
   std::vector<Error> set_aside;
 

@@ -27,6 +27,9 @@ struct Entry {
   bool is_folder = false;
   bool is_link = false;  // a symbolic link, whose details are those of its file
 
+  // In the decoded bytes. The rows before it were taken by an earlier job.
+  uint64_t resume_offset = 0;
+
   bool same_content(const Entry& other) const {
     return size_bytes == other.size_bytes && modified_ns == other.modified_ns &&
            (version == other.version || version.empty() || other.version.empty());

@@ -45,6 +45,9 @@ struct Site {
   std::optional<bool> hierarchical;  // Azure: whether the account is ADLS
 };
 
+// What became of a file that was to be removed.
+enum class Fate : char { done, changed, gone };
+
 class Volume {
  public:
   virtual ~Volume() = default;
@@ -70,9 +73,8 @@ class Volume {
   // Takes the output for this job, and clears up after one that was killed.
   virtual std::unique_ptr<Destination> stage(const std::string& path, const StageOptions& options) = 0;
 
-  // Durably removes the files that are still as their entries say. Returns the paths of those that have
-  // changed, which stay. One that is already gone is no error.
-  virtual std::vector<std::string> remove_unchanged(std::span<const Entry> files) = 0;
+  // Durably removes the files that are still as their entries say.
+  virtual std::vector<Fate> remove_unchanged(std::span<const Entry> files) = 0;
 
   // Keeps other jobs from taking the same lock file until the result is dropped, where the volume can.
   virtual std::shared_ptr<void> lock(const std::string& path) = 0;

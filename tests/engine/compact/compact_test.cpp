@@ -20,13 +20,12 @@ class Compact : public testing::Test, public Site {
     return copying(output, flags);
   }
 
-  // Leaves two parts and the journal published, and the sources that come before `source` removed.
-  void kill_before_removing(const std::string& source) const {
+  // Leaves two parts and the journal published. Sources are first renamed, and then removed.
+  void kill_before(io::Op op, const std::string& source) const {
     land("in/a/1.csv", "id\n1\n");
     land("in/b/\xFF%41\n\".csv", "id\n2\n");
-    kill_when(moving("out"), [&](const io::Call& call) {
-      return call.op == io::Op::remove && call.path.starts_with(path(source));
-    });
+    kill_when(moving("out"),
+              [&](const io::Call& call) { return call.op == op && call.path.starts_with(path(source)); });
   }
   const Files both_parts{{"out/a/part_00000.csv", "id\n1\n"}, {"out/b/part_00000.csv", "id\n2\n"}};
 };
@@ -57,7 +56,9 @@ TEST_F(Compact, NeverReadsAnOutputInsideTheTreeEvenThroughALink) {
   land("in/outer/part_00000.csv", "id\n1\n");
   fs::rename(path("in/out"), path("elsewhere"));
   fs::create_directory_symlink(path("elsewhere"), path("in/out"));
-  EXPECT_THAT(run_with(moving("in/out")).notes, Contains(HasSubstr("1 file in the output folder")));
+  EXPECT_THAT(run_with(copying("in/out", {{"dry-run", ""}})).notes,
+              Contains(HasSubstr("1 file in the output folder")));
+  EXPECT_THAT(run_with(moving("in/out")).notes, Contains(HasSubstr("1 symbolic link")));
   EXPECT_EQ(run_with(moving("in/out", {{"settle", "0"}})).rows, 0U);
   EXPECT_EQ(contents(),
             (Files{{"elsewhere/old_0.csv", "id\n0\n"}, {"elsewhere/outer/part_00000.csv", "id\n1\n"}}));
@@ -172,7 +173,7 @@ TEST_F(Compact, PublishesNothingIfASourceChangesMeanwhileAndAdmitsNoRival) {
 }
 
 TEST_F(Compact, FinishesAJournalFromAnotherFolderWhateverTheNames) {
-  kill_before_removing("in/b");
+  kill_before(io::Op::remove, "in/b");
   EXPECT_EQ(failure_of(copying("out", {{"append", ""}})), Code::busy);
   const fs::path before = fs::current_path();
   fs::current_path(path("out"));
@@ -184,29 +185,36 @@ TEST_F(Compact, FinishesAJournalFromAnotherFolderWhateverTheNames) {
 }
 
 TEST_F(Compact, KeepsASourceThatChangedAfterThePublication) {
-  kill_before_removing("in/a");
+  kill_before(io::Op::rename, "in/a");
   put("in/a/1.csv", "id\n7\n");
   EXPECT_THAT(run_with(moving("out")).notes, Contains(HasSubstr("kept " + path("in/a/1.csv"))));
   EXPECT_EQ(contents("in"), (Files{{"a/1.csv", "id\n7\n"}}));
 }
 
 TEST_F(Compact, TakesBackAPartialSetOfParts) {
-  kill_before_removing("in/a");
+  kill_before(io::Op::rename, "in/a");
   fs::remove(path("out/b/part_00000.csv"));
   EXPECT_EQ(run_with(moving("out")).rows, 2U);
   EXPECT_EQ(contents(), both_parts);
 }
 
 TEST_F(Compact, TouchesNothingWhereBothAPartAndASourceAreMissing) {
-  kill_before_removing("in/b");
+  kill_before(io::Op::remove, "in/b");
   fs::remove(path("out/b/part_00000.csv"));
   EXPECT_EQ(failure_of(moving("out")), Code::changed);
   EXPECT_EQ(contents("in").size(), 1U);
   EXPECT_EQ(get("out/a/part_00000.csv"), "id\n1\n");
 }
 
+TEST_F(Compact, TakesNothingBackOnceTheRemovalHasBegun) {
+  kill_before(io::Op::remove, "in/a");
+  fs::remove(path("out/b/part_00000.csv"));
+  EXPECT_EQ(failure_of(moving("out")), Code::changed);
+  EXPECT_EQ(get("in/a/1.csv") + get("out/a/part_00000.csv"), "id\n1\nid\n1\n");
+}
+
 TEST_F(Compact, LeavesAnotherFoldersJournalAlone) {
-  kill_before_removing("in/a");
+  kill_before(io::Op::rename, "in/a");
   land("other/1.csv", "id\n3\n");
   EXPECT_EQ(failure_of(job(Command::compact, "other", "out", {{"delete-source", ""}})), Code::busy);
   EXPECT_EQ(contents("in").size(), 2U);
@@ -222,16 +230,22 @@ constexpr std::string_view journal_version_1 = R"({"format": "cleave-compact-jou
   ["day=1/caf%E9 100%25.csv", 931, -5, "%22etag%22"]]}
 )";
 
-TEST(CompactJournal, ReadsAndWritesVersion1) {
-  const engine::CompactJournal journal = engine::parse_compact_journal(journal_version_1, "journal");
+TEST(CompactJournal, ReadsVersion1AndWritesVersion2) {
+  engine::CompactJournal journal = engine::parse_compact_journal(journal_version_1, "journal");
   EXPECT_EQ(journal.transfer.sources.at(1).path, "day=1/caf\xE9 100%.csv");
   EXPECT_TRUE(journal.transfer.sources.at(1).same_content({"", 931, -5, "\"etag\""}));
-  EXPECT_EQ(to_text(journal), journal_version_1);
+  std::string text(journal_version_1);
+  text.replace(text.find("1,"), 1, "2");
+  text.insert(text.rfind('}'), ",\n \"checksums\": [\n  \"0000000000000001\",\n  \"ffffffffffffffff\"]");
+  journal.checksums = {1, UINT64_MAX};
+  EXPECT_EQ(to_text(journal), text);
+  EXPECT_EQ(engine::parse_compact_journal(text, "journal").checksums, journal.checksums);
 }
 
 TEST(CompactJournal, RefusesDamageALaterVersionAndNamesThatLeadOut) {
   for (const auto& [from, to] : Site::Flags{{"]]}", ""},
                                             {"\"version\": 1", "\"version\": 2"},
+                                            {"\"version\": 1", "\"version\": 3"},
                                             {"day=1/a", "../a"},
                                             {"%25", "%2"},
                                             {"920", "[]"}}) {

@@ -1,6 +1,7 @@
 // Work that takes several commits. Wherever it stops, running the rest leaves each row there exactly once.
 #include "scene.h"
 #include "support/errors.h"
+#include "support/faults.h"
 
 namespace cleave::test {
 namespace {
@@ -99,6 +100,7 @@ struct RerunKind {
   std::string command;
   Files after;
   std::string loaded;  // what --then leaves in the log
+  bool has_leftovers = false;
 };
 
 class Rerun final : public Scene {
@@ -106,6 +108,7 @@ class Rerun final : public Scene {
   explicit Rerun(const RerunKind& kind) : Scene(Input::tree, {}), kind_(kind), job_(job_of(kind.command)) {
     log_.put("loaded", "");
     if (!kind.loaded.empty()) job_.then_command = "cd \"$DIR\" && echo *.csv >" + log_.path("loaded");
+    if (kind.has_leftovers) change_sources_after_publication();
   }
 
   void run(io::Faults* faults, unsigned threads) override {
@@ -128,6 +131,17 @@ class Rerun final : public Scene {
   }
 
  private:
+  void change_sources_after_publication() {
+    Intercept meddler([&](const io::Call& call) {
+      if (call.op == io::Op::rename && call.path == "in/3.csv") {
+        std::filesystem::rename("in/4.csv", "in/renamed.csv");
+        std::ofstream("in/3.csv", std::ios::app) << "5\n";
+      }
+      return io::Verdict{};
+    });
+    run(&meddler, 1);
+  }
+
   void expect_after(Files files) const {
     std::erase_if(files, [&](const auto& file) {
       return file.first.ends_with('/') || (job_.command == Command::watch && file.first.starts_with("in/"));
@@ -145,6 +159,13 @@ const std::vector<RerunKind> compactions = {
     {"Moving",
      "compact in --output=out --delete-source",
      {{"out/a/part_00000.csv", "id\n1\n2\n"}, {"out/part_00000.csv", "id\n3\n4\n"}}},
+    {"WithLeftovers",
+     "compact in --output=out --delete-source --settle=0",
+     {{"out/a/part_00000.csv", "id\n1\n2\n"},
+      {"out/part_00000.csv", "id\n3\n4\n"},
+      {"out/part_00001.csv", "id\n5\n"}},
+     "",
+     true},
     {"InPlace",
      "compact in --output=in --delete-source",
      {{"in/a/part_00000.csv", "id\n1\n2\n"}, {"in/part_00000.csv", "id\n3\n4\n"}}},

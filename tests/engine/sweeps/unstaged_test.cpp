@@ -135,6 +135,7 @@ const bool added =
     add("Split", {{"ThroughAFilter", "split in --rows=3 --filter=cat>$FILE"},
                   {"LargeThroughAFilter", "split t.csv --rows=7k --filter=cat>$FILE", {}, Input::large}}) &&
     add("Merge", {{"Printed", "merge in", {}, Input::untidy, true},
+                  {"FromACommand", "merge --from=cat<in/1.csv", {}, Input::untidy, true},
                   {"LargePrinted", "merge t.csv", {}, Input::large, true}}) &&
     add("Gen", {{"PrintedSample", "gen --rows=3", {}, Input::untidy, true}}) && add("Pieces", piece_jobs);
 

@@ -116,26 +116,17 @@ TEST_F(LocalVolume, SpellsAPlaceOneWayBeforeItExists) {
   EXPECT_EQ(code_of([&] { volume.canonical(scratch.path("loop")); }), Code::io);
 }
 
-TEST_F(LocalVolume, RemovesOnlyWhatHasNotChanged) {
+TEST_F(LocalVolume, RemovesOnlyWhatHasNotChangedAndNoLink) {
   for (const char* name : {"in/same", "in/grown", "in/gone/a"}) scratch.put(name, "1");
-  const auto files = volume.list(in, {.details = true}).files;
+  fs::create_symlink("same", in + "/link");
+  const std::vector files{entry(in + "/link"), entry(in + "/same"), entry(in + "/grown"),
+                          entry(in + "/gone/a")};
   scratch.put("in/grown", "12");
   fs::remove_all(in + "/gone");
-  EXPECT_EQ(volume.remove_unchanged(files), Names{in + "/grown"});
+  using enum io::Fate;
+  EXPECT_EQ(volume.remove_unchanged(files), (std::vector{changed, done, changed, gone}));
+  EXPECT_TRUE(fs::remove(in + "/link"));
   EXPECT_EQ(scratch.files("in"), (Files{{"grown", "12"}}));
-}
-
-TEST_F(LocalVolume, RemovesAFileAndTheLinksToItInAnyOrder) {
-  Names order{"file", "link", "link-to-link"};
-  do {
-    scratch.put("in/file", "1");
-    fs::create_symlink("file", in + "/link");
-    fs::create_symlink("link", in + "/link-to-link");
-    std::vector<io::Entry> files;
-    for (const std::string& name : order) files.push_back(entry(in + "/" + name));
-    EXPECT_EQ(volume.remove_unchanged(files), Names{});
-    ASSERT_TRUE(fs::is_empty(in)) << testing::PrintToString(order);
-  } while (std::ranges::next_permutation(order).found);
 }
 
 TEST_F(LocalVolume, HoldsALockUntilItIsDroppedAndLeavesNothing) {

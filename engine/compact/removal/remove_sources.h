@@ -1,0 +1,21 @@
+// Removes the sources of a journal whose parts are all published. It can be stopped anywhere, and run again.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "compact/removal/leftovers.h"
+
+namespace cleave::engine {
+
+// Paths of the sources.
+struct Removed {
+  std::vector<std::string> done;
+  std::vector<std::string> changed;
+  std::vector<std::string> gone;  // by somebody else's hand
+};
+
+// Those that it does not remove become leftovers.
+Removed remove_sources(Run& run, const SourceTree& tree, const CompactJournal& journal, Leftovers& leftovers);
+
+}  // namespace cleave::engine
