@@ -214,7 +214,7 @@ class Upkeep(StoreTest):
         def change_sources(request):
             self.put("in/2.csv", table(2, 5))
             self.put("in/renamed.csv", table(1, 2))
-            self.server.remove(self.bucket, "in/1.csv")
+            self.server.remove(f"{self.bucket}/in/1.csv")
             return proxy.forward(request)
 
         proxy.inject(is_completion, change_sources, times=1)
