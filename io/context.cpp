@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <ctime>
 #include <utility>
 
 #include "local/local_volume.h"
@@ -10,19 +9,9 @@
 #include "store/stores.h"
 
 namespace cleave::io {
-namespace {
-
-int64_t file_clock_ns() {
-  timespec now{};
-  clock_gettime(CLOCK_REALTIME_COARSE, &now);
-  return nanoseconds_of(now);
-}
-
-}  // namespace
 
 Context::Context(Settings settings)
     : settings_(std::move(settings)),
-      started_ns_(file_clock_ns()),
       mounts_(std::make_unique<Mounts>(*this)),
       local_(open_local_volume(*this)) {}
 

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <cstdint>
+#include <ctime>
 #include <exception>
 #include <optional>
 #include <string>
@@ -30,6 +31,13 @@ Status examine_open(const Context& context, int descriptor, std::string_view pat
 
 inline int64_t nanoseconds_of(const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; }
 inline int64_t modified_ns(const Status& status) { return nanoseconds_of(status.st_mtim); }
+
+// No later change is stamped with an earlier time.
+inline int64_t file_clock_ns() {
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME_COARSE, &now);
+  return nanoseconds_of(now);
+}
 
 inline bool same_file(const Status& one, const Status& other) {
   return one.st_dev == other.st_dev && one.st_ino == other.st_ino;

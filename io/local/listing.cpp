@@ -1,6 +1,8 @@
 #include <dirent.h>
 
+#include <chrono>
 #include <set>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -16,6 +18,20 @@ namespace {
 constexpr size_t names_between_checks = 4096;
 constexpr size_t likely_entry_bytes = 24;  // in a folder's own size
 constexpr size_t most_reserved_files = 1 << 18;
+
+// Reading is cheaper from a folder that is older than its listing, and the job's own staging may just have
+// touched it. For thousands of files, that is worth the wait for the clock's next tick.
+void wait_until_older(const Status& folder) {
+  constexpr off_t large_folder_bytes = 512 * KiB;
+  constexpr int64_t longest_tick_ns = 10'000'000;
+  constexpr std::chrono::microseconds step{250};
+  const int64_t changed_ns = nanoseconds_of(folder.st_ctim);
+  if (folder.st_size < large_folder_bytes) return;
+  for (int64_t now_ns = file_clock_ns(); now_ns <= changed_ns && changed_ns - now_ns <= longest_tick_ns;
+       now_ns = file_clock_ns()) {
+    std::this_thread::sleep_for(step);
+  }
+}
 
 // Holds one folder open at a time, however deep the tree.
 class Walk {
@@ -51,6 +67,8 @@ class Walk {
     if (!entered_.emplace(status.st_dev, status.st_ino).second) return;
     // Without an inode, only its size and time tell a file from another that takes its name.
     details_ = options_.details || !context_.mounts().traits_of(path, status).has_stable_inodes;
+    if (!details_) wait_until_older(status);
+    listed_ns_ = file_clock_ns();
     // A list that grows step by step is copied to fresh pages each time, which is most of what it costs.
     listing_.files.reserve(
         folder.depth == 1 ? std::min<size_t>(status.st_size / likely_entry_bytes, most_reserved_files) : 0);
@@ -94,6 +112,7 @@ class Walk {
                                    ? describe_file(context_, std::move(path), status)
                                    : Entry{.path = std::move(path), .version = std::to_string(inode)});
       listing_.files.back().is_link = linked;
+      listing_.files.back().listed_ns = listed_ns_;
     } else if (type == DT_DIR && folder.depth < options_.depth) {
       (linked ? linked_folders_ : folders_).push_back({std::move(path), folder.depth + 1});
     }
@@ -114,6 +133,7 @@ class Walk {
   std::set<std::pair<dev_t, ino_t>> entered_;
   Descriptor open_;
   bool details_ = false;  // for the open folder
+  int64_t listed_ns_ = 0;
   size_t names_seen_ = 0;
   Listing listing_;
 };

@@ -41,16 +41,15 @@ class HeldFolder {
     return examine_in(context_, descriptor_.get(), join_path(path_, name), name.c_str(), Links::keep);
   }
 
-  // Whether `name` is that file, as it was, and with no writer.
-  Fate judge(const std::string& name, const Entry& file) const {
-    const std::string path = join_path(path_, name);
-    const auto is_same = [&](const std::optional<Status>& status) {
-      return status && S_ISREG(status->st_mode) && describe_file(context_, path, *status).same_content(file);
-    };
-    // In this order, a writer that closes the file meanwhile is caught by what it wrote.
-    const bool is_open = traits_.is_local && find_writers(context_, path) == Writers::some;
+  // Whether `name` is that file, as it was.
+  Fate compare(const std::string& name, const Entry& file) const {
     const std::optional<Status> status = examine(name);
-    return !status ? Fate::gone : is_open || !is_same(status) ? Fate::changed : Fate::done;
+    if (!status) return Fate::gone;
+    return is_file_of(context_, file, join_path(path_, name), *status) ? Fate::done : Fate::changed;
+  }
+
+  bool has_writer(const std::string& name) const {
+    return traits_.is_local && find_writers(context_, join_path(path_, name)) == Writers::some;
   }
 
   // Returns 0 or the error, which is EEXIST where `to` is taken.
@@ -113,7 +112,7 @@ class LocalRemoval final : public Removal {
     return for_each(files, [&](const HeldFolder& folder, const std::string& name, const Entry& file) {
       const std::string hidden = hidden_name(name);
       if (!folder.can_hide() || folder.examine(hidden)) return Fate::done;
-      if (const Fate fate = folder.judge(name, file); fate != Fate::done) return fate;
+      if (const Fate fate = folder.compare(name, file); fate != Fate::done) return fate;
       const int error = folder.try_rename(name, hidden);
       if (error == ENOENT) return Fate::gone;
       // A new name may take space, and a full disk must not keep its files from being removed.
@@ -125,7 +124,8 @@ class LocalRemoval final : public Removal {
   std::vector<Fate> remove(std::span<const Entry> files) override {
     return for_each(files, [&](const HeldFolder& folder, const std::string& name, const Entry& file) {
       for (const std::string& present : {hidden_name(name), name}) {
-        const Fate fate = folder.judge(present, file);
+        // In this order, a writer that closes the file meanwhile is caught by what it wrote.
+        const Fate fate = folder.has_writer(present) ? Fate::changed : folder.compare(present, file);
         if (fate != Fate::gone) return fate == Fate::done ? folder.remove(present) : fate;
       }
       return Fate::gone;

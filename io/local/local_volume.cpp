@@ -43,6 +43,7 @@ class LocalVolume final : public Volume {
   std::optional<Entry> stat(const std::string& path) override {
     const auto as_pipe = [&] { return Entry{.path = path, .pipe = make_pipe(path)}; };
     if (standard_stream(path)) return as_pipe();
+    const int64_t listed_ns = file_clock_ns();
     auto status = examine(context_, path.empty() ? "." : path, Links::keep);
     const bool linked = status && S_ISLNK(status->st_mode);
     if (linked) status = examine(context_, path, Links::follow);
@@ -51,6 +52,7 @@ class LocalVolume final : public Volume {
     if (!S_ISREG(status->st_mode)) return as_pipe();
     Entry file = describe_file(context_, path, *status);
     file.is_link = linked;
+    file.listed_ns = listed_ns;
     return file;
   }
 
@@ -71,8 +73,7 @@ class LocalVolume final : public Volume {
     FolderNames folders;
     for (const Entry& file : files) {
       const auto status = examine(context_, file.path, Links::keep);
-      const bool is_same = status && S_ISREG(status->st_mode) &&
-                           describe_file(context_, file.path, *status).same_content(file);
+      const bool is_same = status && is_file_of(context_, file, file.path, *status);
       fates.push_back(is_same ? Fate::done : status ? Fate::changed : Fate::gone);
       if (is_same) remove_file(context_, file.path);
       // Also for one that is gone: the run that removed it may have been killed before its sync.

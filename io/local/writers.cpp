@@ -12,7 +12,7 @@ namespace cleave::io {
 Writers find_writers(const Context& context, const std::string& path) {
   const Descriptor file = try_open(context, path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
   if (!file && errno == EAGAIN) return Writers::some;  // a file server holds a write lease for its client
-  if (!file && (is_absent(errno) || errno == EACCES || errno == EPERM || errno == ELOOP))
+  if (!file && (is_absent(errno) || errno == EACCES || errno == EPERM || errno == ELOOP || errno == ENXIO))
     return Writers::unknown;
   if (!file) throw system_error({Op::open, path}, errno);
   // NFS and CIFS refuse a lease whenever the server has not granted them one.

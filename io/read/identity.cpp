@@ -50,10 +50,10 @@ bool is_folder_untouched(const Context& context, std::span<const Entry> entries)
   if (!folder || !context.mounts().traits_of(path, *folder).is_local) return false;
   const timespec& changed = folder->st_ctim;
   const int64_t changed_ns = nanoseconds_of(changed) + (changed.tv_nsec == 0 ? second_ns : 0);
+  const int64_t listed_ns = std::ranges::min_element(entries, {}, &Entry::listed_ns)->listed_ns;
   // One of its files shows that it is the same folder, and not an older one that the path leads to now.
   const auto witness = std::ranges::find(entries, false, &Entry::is_link);
-  return changed_ns < context.started_ns() && witness != entries.end() &&
-         names_listed_file(context, *witness);
+  return changed_ns < listed_ns && witness != entries.end() && names_listed_file(context, *witness);
 }
 
 }  // namespace cleave::io

@@ -23,7 +23,7 @@ class ChangingInputs : public testing::Test, public Jobs {
           put(folder + "/" + std::to_string(n) + ".csv", "id\n" + std::to_string(100 + n) + "\n");
       fs::last_write_time(file, fs::last_write_time(file) - std::chrono::hours(n));
     }
-    // From the clock's next tick on, the folder counts as older than the job.
+    // From the clock's next tick on, the folder counts as older than a listing.
     std::this_thread::sleep_for(std::chrono::milliseconds(15));
   }
 

@@ -44,13 +44,9 @@ class Context {
   Volume& volume(std::string_view path);
   Mounts& mounts() const { return *mounts_; }
 
-  // By the clock that stamps files: whatever changes during the job gets this time or a later one.
-  int64_t started_ns() const { return started_ns_; }
-
  private:
   Settings settings_;
   BufferPool buffers_;
-  int64_t started_ns_;
   std::unique_ptr<Mounts> mounts_;
   std::unique_ptr<Volume> local_;
   std::mutex opening_stores_;

@@ -17,7 +17,7 @@ enum class Writers { none, some, unknown };
 Writers find_writers(const Context& context, const std::string& path);
 
 // Removes files in two steps. Files are named below one folder, and no symbolic link there is followed or
-// removed. A file that is open for writing counts as changed. Each call is durable, and safe on any thread.
+// removed. Each call is durable, and safe on any thread.
 class Removal {
  public:
   virtual ~Removal() = default;
@@ -25,7 +25,7 @@ class Removal {
   // Gives each unchanged file a hidden name, so that nobody can open it between the last check and its
   // removal. Where files cannot be hidden, all are done, and remove() alone judges them.
   virtual std::vector<Fate> hide(std::span<const Entry> files) = 0;
-  // After hide(). One that has changed stays hidden.
+  // After hide(). One that has changed, or is open for writing, stays hidden.
   virtual std::vector<Fate> remove(std::span<const Entry> files) = 0;
   // Gives hidden files their names back. If a name has been taken, "kept-" goes in front.
   virtual void restore(std::span<const Entry> files) = 0;

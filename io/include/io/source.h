@@ -27,6 +27,9 @@ struct Entry {
   bool is_folder = false;
   bool is_link = false;  // a symbolic link, whose details are those of its file
 
+  // Local files only. Whatever changed after this entry was made has this time or a later one; 0 if not
+  // known.
+  int64_t listed_ns = 0;
   // In the decoded bytes. The rows before it were taken by an earlier job.
   uint64_t resume_offset = 0;
 
