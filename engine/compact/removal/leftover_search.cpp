@@ -77,13 +77,13 @@ class Search {
       sizes.push_back(leftover.file.size_bytes);
     }
     std::ranges::sort(sizes);
-    sizes.erase(std::ranges::unique(sizes).begin(), sizes.end());
+    sizes.erase(std::unique(sizes.begin(), sizes.end()), sizes.end());
 
     for (const io::Entry& file : files_) {
       if (by_bytes.empty()) return;
       if (matched_.contains(&file) || may_be_part(file)) continue;
       // Where an inode shows that it is another file, only a whole copy counts.
-      const auto [equal, larger] = std::ranges::equal_range(sizes, file.size_bytes);
+      const auto [equal, larger] = std::equal_range(sizes.begin(), sizes.end(), file.size_bytes);
       const std::span<const uint64_t> fitting(has_inode(file) ? equal : sizes.begin(), larger);
       const std::vector<uint64_t> checksums = checksums_if_readable(file, fitting);
       for (size_t at = checksums.size(); at-- > 0 && !matched_.contains(&file);) {
