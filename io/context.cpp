@@ -5,11 +5,15 @@
 #include <utility>
 
 #include "local/local_volume.h"
+#include "local/mounts.h"
 #include "store/stores.h"
 
 namespace cleave::io {
 
-Context::Context(Settings settings) : settings_(std::move(settings)), local_(open_local_volume(*this)) {}
+Context::Context(Settings settings)
+    : settings_(std::move(settings)),
+      mounts_(std::make_unique<Mounts>(*this)),
+      local_(open_local_volume(*this)) {}
 
 Context::~Context() = default;
 

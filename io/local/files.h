@@ -3,7 +3,9 @@
 
 #include <sys/stat.h>
 
+#include <cerrno>
 #include <cstdint>
+#include <ctime>
 #include <exception>
 #include <optional>
 #include <string>
@@ -20,11 +22,21 @@ enum class Links { follow, keep };
 // Nothing where there is no such name.
 std::optional<Status> examine(const Context& context, const std::string& path, Links links = Links::keep);
 
+// The same for a name in an open folder. Errors name `path`.
+std::optional<Status> examine_in(const Context& context, int folder, std::string_view path, const char* name,
+                                 Links links);
+
 // Errors name `path`.
 Status examine_open(const Context& context, int descriptor, std::string_view path);
 
-inline int64_t modified_ns(const Status& status) {
-  return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
+inline int64_t nanoseconds_of(const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; }
+inline int64_t modified_ns(const Status& status) { return nanoseconds_of(status.st_mtim); }
+
+// No later change is stamped with an earlier time.
+inline int64_t file_clock_ns() {
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME_COARSE, &now);
+  return nanoseconds_of(now);
 }
 
 inline bool same_file(const Status& one, const Status& other) {
@@ -46,6 +58,11 @@ void remove_file(const Context& context, const std::string& path);
 
 // Replaces whatever file is at `to`.
 void move_over(const Context& context, const std::string& from, const std::string& to);
+
+// What renameat2 says on NFS and most FUSE mounts.
+inline bool lacks_rename_flags(int error) {
+  return error == EINVAL || error == ENOSYS || error == EOPNOTSUPP;
+}
 
 // False where `to` is taken.
 bool move_if_free(const Context& context, const std::string& from, const std::string& to);

@@ -1,7 +1,8 @@
 #include <dirent.h>
-#include <fcntl.h>
 
+#include <chrono>
 #include <set>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -9,6 +10,7 @@
 #include "io/text.h"
 #include "local/folders.h"
 #include "local/local_volume.h"
+#include "local/mounts.h"
 
 namespace cleave::io {
 namespace {
@@ -16,6 +18,20 @@ namespace {
 constexpr size_t names_between_checks = 4096;
 constexpr size_t likely_entry_bytes = 24;  // in a folder's own size
 constexpr size_t most_reserved_files = 1 << 18;
+
+// Reading is cheaper from a folder that is older than its listing, and the job's own staging may just have
+// touched it. For thousands of files, that is worth the wait for the clock's next tick.
+void wait_until_older(const Status& folder) {
+  constexpr off_t large_folder_bytes = 512 * KiB;
+  constexpr int64_t longest_tick_ns = 10'000'000;
+  constexpr std::chrono::microseconds step{250};
+  const int64_t changed_ns = nanoseconds_of(folder.st_ctim);
+  if (folder.st_size < large_folder_bytes) return;
+  for (int64_t now_ns = file_clock_ns(); now_ns <= changed_ns && changed_ns - now_ns <= longest_tick_ns;
+       now_ns = file_clock_ns()) {
+    std::this_thread::sleep_for(step);
+  }
+}
 
 // Holds one folder open at a time, however deep the tree.
 class Walk {
@@ -49,12 +65,16 @@ class Walk {
     if (!open_) return;
     const Status status = examine_open(context_, open_.get(), path);
     if (!entered_.emplace(status.st_dev, status.st_ino).second) return;
+    // Without an inode, only its size and time tell a file from another that takes its name.
+    details_ = options_.details || !context_.mounts().traits_of(path, status).has_stable_inodes;
+    if (!details_) wait_until_older(status);
+    listed_ns_ = file_clock_ns();
     // A list that grows step by step is copied to fresh pages each time, which is most of what it costs.
     listing_.files.reserve(
         folder.depth == 1 ? std::min<size_t>(status.st_size / likely_entry_bytes, most_reserved_files) : 0);
-    read_folder(context_, open_, path, [&](std::string_view name, unsigned char type) {
+    read_folder(context_, open_, path, [&](std::string_view name, unsigned char type, ino_t inode) {
       if (names_seen_++ % names_between_checks == 0) context_.check_cancelled();
-      if (wanted(folder, name, type)) add(folder, name, type);
+      if (wanted(folder, name, type)) add(folder, name, type, inode);
     });
   }
 
@@ -68,38 +88,42 @@ class Walk {
     return options_.hidden;
   }
 
-  void add(const Folder& folder, std::string_view name, unsigned char type) {
+  void add(const Folder& folder, std::string_view name, unsigned char type, ino_t inode) {
     std::string path = join_path(folder.path, name);
     Status status{};
-    if (type == DT_UNKNOWN || (type == DT_REG && options_.details)) {
-      if (!examine_child(path, name.size(), AT_SYMLINK_NOFOLLOW, status)) return;  // gone since
+    if (type == DT_UNKNOWN || (type == DT_REG && details_)) {
+      if (!examine_child(path, name.size(), Links::keep, status)) return;  // gone since
       type = IFTODT(status.st_mode);
     }
     const bool linked = type == DT_LNK;
+    if (linked && !options_.follow_links) {
+      ++listing_.links;
+      return;
+    }
     if (linked) {
-      if (!examine_child(path, name.size(), 0, status)) {
-        if (!examine_child(path, name.size(), AT_SYMLINK_NOFOLLOW, status)) return;  // gone since
+      if (!examine_child(path, name.size(), Links::follow, status)) {
+        if (!examine_child(path, name.size(), Links::keep, status)) return;  // gone since
         throw Error(Code::not_found, path, "a symbolic link to nothing", "repair or remove the link");
       }
       type = IFTODT(status.st_mode);
     }
     if (type == DT_REG) {
-      listing_.files.push_back(options_.details ? describe_file(std::move(path), status)
-                                                : Entry{std::move(path)});
+      listing_.files.push_back(details_ || linked
+                                   ? describe_file(context_, std::move(path), status)
+                                   : Entry{.path = std::move(path), .version = std::to_string(inode)});
+      listing_.files.back().is_link = linked;
+      listing_.files.back().listed_ns = listed_ns_;
     } else if (type == DT_DIR && folder.depth < options_.depth) {
       (linked ? linked_folders_ : folders_).push_back({std::move(path), folder.depth + 1});
     }
   }
 
   // Relative to the open folder, which saves the kernel a walk down the path.
-  bool examine_child(const std::string& path, size_t name_bytes, int flags, Status& status) const {
-    const char* name = path.c_str() + path.size() - name_bytes;
-    const Call call{Op::stat, path};
-    if (attempt(context_, call, [&](size_t) { return ::fstatat(open_.get(), name, &status, flags); }) == 0) {
-      return true;
-    }
-    if (errno == ENOENT) return false;
-    throw system_error(call, errno);
+  bool examine_child(const std::string& path, size_t name_bytes, Links links, Status& status) const {
+    const auto found =
+        examine_in(context_, open_.get(), path, path.c_str() + path.size() - name_bytes, links);
+    if (found) status = *found;
+    return found.has_value();
   }
 
   const Context& context_;
@@ -108,15 +132,18 @@ class Walk {
   std::vector<Folder> linked_folders_;
   std::set<std::pair<dev_t, ino_t>> entered_;
   Descriptor open_;
+  bool details_ = false;  // for the open folder
+  int64_t listed_ns_ = 0;
   size_t names_seen_ = 0;
   Listing listing_;
 };
 
 }  // namespace
 
-Entry describe_file(std::string path, const Status& status) {
+Entry describe_file(const Context& context, std::string path, const Status& status) {
+  const bool is_stable = context.mounts().traits_of(path, status).has_stable_inodes;
   return {std::move(path), static_cast<uint64_t>(status.st_size), modified_ns(status),
-          std::to_string(status.st_ino)};
+          is_stable ? std::to_string(status.st_ino) : ""};
 }
 
 Listing list_local_folder(const Context& context, const std::string& folder, const ListOptions& options) {

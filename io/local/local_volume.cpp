@@ -43,11 +43,17 @@ class LocalVolume final : public Volume {
   std::optional<Entry> stat(const std::string& path) override {
     const auto as_pipe = [&] { return Entry{.path = path, .pipe = make_pipe(path)}; };
     if (standard_stream(path)) return as_pipe();
-    const auto status = examine(context_, path.empty() ? "." : path, Links::follow);
+    const int64_t listed_ns = file_clock_ns();
+    auto status = examine(context_, path.empty() ? "." : path, Links::keep);
+    const bool linked = status && S_ISLNK(status->st_mode);
+    if (linked) status = examine(context_, path, Links::follow);
     if (!status) return std::nullopt;
-    if (S_ISREG(status->st_mode)) return describe_file(path, *status);
     if (S_ISDIR(status->st_mode)) return Entry{.path = path, .is_folder = true};
-    return as_pipe();
+    if (!S_ISREG(status->st_mode)) return as_pipe();
+    Entry file = describe_file(context_, path, *status);
+    file.is_link = linked;
+    file.listed_ns = listed_ns;
+    return file;
   }
 
   Listing list(const std::string& folder, const ListOptions& options) override {
@@ -62,22 +68,19 @@ class LocalVolume final : public Volume {
     return open_local_destination(context_, path, options);
   }
 
-  std::vector<std::string> remove_unchanged(std::span<const Entry> files) override {
-    std::vector<std::string> changed;
+  std::vector<Fate> remove_unchanged(std::span<const Entry> files) override {
+    std::vector<Fate> fates;
     FolderNames folders;
     for (const Entry& file : files) {
-      const auto status = examine(context_, file.path, Links::follow);
-      if (status && !(S_ISREG(status->st_mode) && describe_file({}, *status).same_content(file))) {
-        changed.push_back(file.path);
-        continue;
-      }
-      // A link may outlive its file, when both are to go. Left dangling, it would fail the next listing.
-      if (status || is_link(file.path)) remove_file(context_, file.path);
+      const auto status = examine(context_, file.path, Links::keep);
+      const bool is_same = status && is_file_of(context_, file, file.path, *status);
+      fates.push_back(is_same ? Fate::done : status ? Fate::changed : Fate::gone);
+      if (is_same) remove_file(context_, file.path);
       // Also for one that is gone: the run that removed it may have been killed before its sync.
       folders.emplace(folder_of(file.path));
     }
     for (const std::string& folder : folders) sync_folder(context_, folder.empty() ? "." : folder);
-    return changed;
+    return fates;
   }
 
   std::shared_ptr<void> lock(const std::string& path) override {
@@ -91,11 +94,6 @@ class LocalVolume final : public Volume {
   }
 
  private:
-  bool is_link(const std::string& path) const {
-    const auto status = examine(context_, path, Links::keep);
-    return status && S_ISLNK(status->st_mode);
-  }
-
   Context& context_;
 };
 

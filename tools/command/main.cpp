@@ -8,6 +8,7 @@
 #include <cstring>
 #include <string>
 
+#include "broken_pipe.h"
 #include "command/arguments.h"
 #include "command/display.h"
 #include "command/help.h"
@@ -131,6 +132,7 @@ int main(int count, char** arguments) {
   try {
     return command::run_command_line(words);
   } catch (const Error& error) {
+    if (error.code() == Code::io && error.path() == "standard output") die_if_reader_is_gone();
     if (error.code() != Code::cancelled || command::signal_received == 0) return command::fail(error, words);
     const std::string name = sigabbrev_np(command::signal_received);
     return command::fail({Code::cancelled, "", "stopped by SIG" + name + " before the job was done"}, words);

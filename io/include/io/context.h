@@ -13,6 +13,7 @@
 
 namespace cleave::io {
 
+class Mounts;
 class Volume;
 
 enum class Backend { automatic, uring, posix };
@@ -41,10 +42,12 @@ class Context {
 
   // The local file system, or the stores for a URL.
   Volume& volume(std::string_view path);
+  Mounts& mounts() const { return *mounts_; }
 
  private:
   Settings settings_;
   BufferPool buffers_;
+  std::unique_ptr<Mounts> mounts_;
   std::unique_ptr<Volume> local_;
   std::mutex opening_stores_;
   std::unique_ptr<Volume> stores_;

@@ -22,14 +22,22 @@ struct Entry {
   // Unknown for a pipe, and for a local file that was listed without details.
   uint64_t size_bytes = unknown_size;
   int64_t modified_ns = 0;     // since 1970
-  std::string version;         // an object's ETag, or a file's inode
+  std::string version;         // an object's ETag, or a file's inode where those are stable
   std::shared_ptr<Pipe> pipe;  // standard input, a FIFO or a device: what can be read only once
   bool is_folder = false;
-  uint32_t folder_bytes =
-      UINT32_MAX;  // how much of the path is the folder that was expanded to find it, if any
+  bool is_link = false;  // a symbolic link, whose details are those of its file
+  // How much of the path is the folder that was expanded to find it, if any.
+  uint32_t folder_bytes = UINT32_MAX;
+
+  // Local files only. Whatever changed after this entry was made has this time or a later one; 0 if not
+  // known.
+  int64_t listed_ns = 0;
+  // In the decoded bytes. The rows before it were taken by an earlier job.
+  uint64_t resume_offset = 0;
 
   bool same_content(const Entry& other) const {
-    return size_bytes == other.size_bytes && modified_ns == other.modified_ns && version == other.version;
+    return size_bytes == other.size_bytes && modified_ns == other.modified_ns &&
+           (version == other.version || version.empty() || other.version.empty());
   }
 };
 
@@ -88,5 +96,10 @@ class Source {
 
 // The stored bytes of entries on any mix of volumes. The entries must outlive the source.
 std::unique_ptr<Source> open_source(Context& context, std::span<const Entry> entries, ReadRange range = {});
+
+// The standard output of a shell command, which starts at the first read. Reading its end throws
+// Code::command unless it exits with 0. It is killed if the last copy of the entry goes sooner. Errors name
+// only `label`.
+Entry command_output(std::string command, std::string label);
 
 }  // namespace cleave::io

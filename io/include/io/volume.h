@@ -18,6 +18,7 @@ struct ListOptions {
   unsigned depth = UINT32_MAX;  // 1: only the folder's own files
   bool details = false;         // sizes, times and versions, even where they cost a call for each file
   bool hidden = false;          // names that start with _ or . too
+  bool follow_links = true;     // or else symbolic links are only counted
   // A hint, by its whole path, that a name is of no interest: so a folder need not be entered, nor a link
   // followed. What it turns down may be listed all the same.
   std::function<bool(std::string_view)> passes_over;
@@ -26,6 +27,7 @@ struct ListOptions {
 struct Listing {
   std::vector<Entry> files;  // in no particular order, each path starting with join_path(folder, ...)
   uint64_t hidden = 0;       // the files and folders that were left out as hidden
+  uint64_t links = 0;        // the symbolic links that were not followed
 };
 
 struct StageOptions {
@@ -42,6 +44,9 @@ struct Site {
   std::string blob_host;             // Azure, as in ACCOUNT.blob.core.windows.net
   std::optional<bool> hierarchical;  // Azure: whether the account is ADLS
 };
+
+// What became of a file that was to be removed.
+enum class Fate : char { done, changed, gone };
 
 class Volume {
  public:
@@ -68,9 +73,8 @@ class Volume {
   // Takes the output for this job, and clears up after one that was killed.
   virtual std::unique_ptr<Destination> stage(const std::string& path, const StageOptions& options) = 0;
 
-  // Durably removes the files that are still as their entries say. Returns the paths of those that have
-  // changed, which stay. One that is already gone is no error.
-  virtual std::vector<std::string> remove_unchanged(std::span<const Entry> files) = 0;
+  // Durably removes the files that are still as their entries say.
+  virtual std::vector<Fate> remove_unchanged(std::span<const Entry> files) = 0;
 
   // Keeps other jobs from taking the same lock file until the result is dropped, where the volume can.
   virtual std::shared_ptr<void> lock(const std::string& path) = 0;
