@@ -63,8 +63,9 @@ class Search {
       size_t end = begin;
       while (end < std::min(count, begin + size) && !has_failed[end]) ++end;
       try {
-        if (end != begin) attempt(begin, end);
-        begin = std::max(end, begin + 1);
+        if (end == begin) ++end;
+        if (!has_failed[begin]) attempt(begin, end);
+        begin = end;
         size = std::min(2 * size, count);
       } catch (const Error& error) {
         size_t bad = begin;
@@ -182,15 +183,13 @@ class Search {
         order.size(), read_rows, [&](size_t at) { return table.path(at); },
         [&](size_t at, const Error& error) { errors_.emplace(order[at], error); });
 
-    const auto is_good_utf8 = [&](const size_t& input) {
-      return !errors_.contains(input) &&
-             table.encodings().is_utf8(static_cast<size_t>(&input - order.data())) == true;
+    std::map<std::string_view, size_t> input_of;
+    const auto is_good = [&](size_t at) {
+      input_of.emplace(table.path(at), order[at]);
+      return !errors_.contains(order[at]);
     };
-    const auto utf8 = std::ranges::find_if(order, is_good_utf8);
-    for (size_t at = 0; utf8 != order.end() && at < order.size(); ++at) {
-      if (table.encodings().is_utf8(at) == false)
-        errors_.emplace(order[at], mixed_encodings(table.path(at), inputs_.path(*utf8)));
-    }
+    for (const Error& error : table.find_other_encodings(is_good))
+      errors_.emplace(input_of.at(error.path()), error);
   }
 
   Run& run_;

@@ -80,7 +80,8 @@ void put_parts_first(const Job& job, std::vector<io::Entry>& files) {
   });
 }
 
-std::vector<FolderTable> list_folders(Run& run, const SourceTree& tree, std::optional<SourceRemoval>& removal) {
+std::vector<FolderTable> list_folders(Run& run, const SourceTree& tree,
+                                      std::optional<SourceRemoval>& removal) {
   std::map<std::string, std::vector<io::Entry>> by_name;
   for (io::Entry& file : list_sources(run, tree, removal)) {
     std::vector<io::Entry>& files = by_name[std::string(io::folder_of(tree.name_of(file)))];

@@ -191,9 +191,9 @@ std::string to_text(const WatchState& state) {
                   : "null";
   return document_text(
       state_format, state.source,
-      fmt::format("\"next_round\": {},\n \"table\": {},\n \"round\": {},\n \"taken\": {},\n \"gone\": {}",
-                  state.next_round, to_stored(table).dump(), round, list_text(state.taken),
-                  list_text(state.gone)));
+      fmt::format("\"next_round\": {},\n {}\"round\": {},\n \"taken\": {},\n \"gone\": {}", state.next_round,
+                  table ? "\"table\": " + to_stored(table).dump() + ",\n " : "", round,
+                  list_text(state.taken), list_text(state.gone)));
 }
 
 CompactJournal parse_compact_journal(std::string_view text, const std::string& path) {

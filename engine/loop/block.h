@@ -24,13 +24,14 @@ struct Span {
   bool goes_on = false;  // the input does, past the task's end
   size_t extents = 0;    // how many of the block's are its own
   bool line_end_added = false;
+  bool is_resumed = false;  // an earlier job took its first rows, so its records have no known numbers
   std::shared_ptr<io::InputFile> file;
 
   size_t begin = 0;  // in the block's text
   size_t end = 0;
-  uint64_t offset = 0;                   // of `begin` in the decoded input
-  uint64_t records_before = 0;           // in the input, its header too
-  std::optional<uint64_t> lines_before;  // not known to a task that starts inside the input
+  uint64_t offset = 0;          // of `begin` in the decoded input
+  uint64_t records_before = 0;  // in the input, its header too
+  uint64_t lines_before = 0;    // a task that starts inside the input counts from there
   uint64_t records = 0;
   std::vector<uint32_t> dropped_records;  // counted from 0
 
@@ -108,9 +109,9 @@ struct Block {
     const size_t last_end = simd::last_bit(text.ends(), span.begin, at);
     const std::string_view before =
         text.bytes(span.begin, last_end == simd::nowhere ? span.begin : last_end + 1);
-    return {span.records_before + simd::count_bits(text.ends(), span.begin, at) + 1,
+    return {span.is_resumed ? 0 : span.records_before + simd::count_bits(text.ends(), span.begin, at) + 1,
             span.offset + (at - span.begin),
-            span.lines_before ? *span.lines_before + count_lines(before, span.layout->dialect) + 1 : 0};
+            span.is_resumed ? 0 : span.lines_before + count_lines(before, span.layout->dialect) + 1};
   }
   // Of the batch's nth row, counted from 0.
   Origin origin_of(uint64_t row) const {
@@ -123,9 +124,9 @@ struct Block {
     const uint64_t inner_lines = simd::count_byte(rest.before(rest.after_records(row)).bytes(), '\n') - row;
     for (const uint32_t dropped : span->dropped_records) row += dropped <= row ? 1 : 0;
     return {span->input,
-            {span->records_before + row + 1,
+            {span->is_resumed ? 0 : span->records_before + row + 1,
              {},
-             span->lines_before ? *span->lines_before + row + inner_lines + 1 : 0}};
+             span->is_resumed ? 0 : span->lines_before + row + inner_lines + 1}};
   }
 };
 

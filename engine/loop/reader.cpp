@@ -79,6 +79,7 @@ bool Reader::open_next_input() {
                                            task_.table->inputs().entries[input].resume_offset);
     span.records_before = starts_inside ? task_.records_before : span.layout->preamble.records;
     if (!starts_inside) {
+      span.is_resumed = span.offset != span.layout->preamble.size_bytes;
       span.lines_before = span.layout->preamble.lines;
       remark_on(*span.layout, input);
       cursor_.skip(span.offset);

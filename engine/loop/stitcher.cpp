@@ -80,12 +80,10 @@ void Stitcher::stitch(Block& block) {
       carry_on(block, end, span.end);
       carry_line_feeds_ = table_.raw() ? 0 : simd::count_byte(carry_, '\n');
       records_before_carry_ = span.records_before + span.records;
-      lines_before_carry_ = span.lines_before;
       const bool is_counted = block.spans.size() == 1 && !block.dialect().cr_ends_records;
-      if (lines_before_carry_) {
-        *lines_before_carry_ += is_counted ? carried_line_feeds + line_feeds - carry_line_feeds_
-                                           : count_lines(block.text.bytes(span.begin, end), block.dialect());
-      }
+      lines_before_carry_ =
+          span.lines_before + (is_counted ? carried_line_feeds + line_feeds - carry_line_feeds_
+                                          : count_lines(block.text.bytes(span.begin, end), block.dialect()));
     }
     span.end = end;
   }

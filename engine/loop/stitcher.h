@@ -43,7 +43,7 @@ class Stitcher {
   simd::Summary carry_summary_;
   uint64_t carry_line_feeds_ = 0;
   uint64_t records_before_carry_ = 0;
-  std::optional<uint64_t> lines_before_carry_;
+  uint64_t lines_before_carry_ = 0;
 };
 
 }  // namespace cleave::engine

@@ -13,7 +13,6 @@ namespace {
 // In the order of Remark. {0} is the count, {1} its plural s.
 constexpr std::array<std::string_view, static_cast<size_t>(Remark::kinds)> sentences = {
     "left out {0} hidden name{1} (starting with _ or .)",
-    "left {0} symbolic link{1} alone, which --delete-source never follows",
     "left out {0} file{1} of this job's own output",
     "left out {0} name{1} by --include or --exclude",
     "found {0} empty input{1}",
@@ -28,6 +27,7 @@ constexpr std::array<std::string_view, static_cast<size_t>(Remark::kinds)> sente
     "kept {0} last record{1} with another number of fields: a possible trailer, which --skip-last 1 leaves "
     "out",
     "passed over {0} file{1} named like notes or scripts; --include takes them in",
+    "left {0} symbolic link{1} alone, which --delete-source never follows",
     "left out {0} line{1} of dashes under the header",
     "left out {0} closing line{1} such as (2 rows affected)",
     "left out {0} Ctrl-Z mark{1} at the end",
@@ -40,7 +40,9 @@ constexpr std::array<std::string_view, static_cast<size_t>(Remark::kinds)> sente
     "",
 };
 
-bool is_of_listing(Remark kind) { return kind < Remark::empty_input || kind == Remark::no_data; }
+bool is_of_listing(Remark kind) {
+  return kind < Remark::empty_input || kind == Remark::no_data || kind == Remark::link;
+}
 
 }  // namespace
 

@@ -16,7 +16,6 @@ namespace cleave::engine {
 
 enum class Remark {
   hidden_name,
-  link,
   own_output,
   excluded,  // of the listing
   empty_input,
@@ -31,6 +30,7 @@ enum class Remark {
   possible_trailer,  // of its records
   // Plans store these by number, so new ones go at the end.
   no_data,
+  link,
   underline,
   row_count,
   ctrl_z,

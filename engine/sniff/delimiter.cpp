@@ -73,7 +73,7 @@ double evenness(const Sample& sample) {
   }
   if (single_above > 0 && even * 2 <= rows) {
     const Rows table = Rows(sample.rows).subspan(count_title_like(sample.rows));
-    if (table.empty() || weigh_header(table, sample.dialect) != Evidence::header) return 0;
+    if (!starts_a_table(table, sample.dialect)) return 0;
   }
   return static_cast<double>(even) / static_cast<double>(rows);
 }

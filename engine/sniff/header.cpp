@@ -11,6 +11,7 @@
 #include "sniff/text_header.h"
 #include "table/cells.h"
 #include "table/filler.h"
+#include "text/characters.h"
 
 namespace cleave::engine {
 namespace {
@@ -32,6 +33,15 @@ struct Column {
   }
 };
 
+// As when files were joined with cat, so with a BOM, quotes or capitals of its own.
+bool repeats(const Row& row, const Row& header) {
+  return std::ranges::equal(row.cells, header.cells, [](std::string_view cell, std::string_view name) {
+    constexpr std::string_view around = " \"\xEF\xBB\xBF";
+    return std::ranges::equal(io::trimmed(cell, around), io::trimmed(name, around), {}, ascii_lower,
+                              ascii_lower);
+  });
+}
+
 std::vector<Column> survey(Rows rows, size_t width, const simd::Dialect& dialect, const Row* header) {
   std::vector<Column> columns(std::min(width, columns_weighed));
   for (const Row& row : rows.first(std::min(rows.size(), rows_weighed))) {
@@ -39,7 +49,7 @@ std::vector<Column> survey(Rows rows, size_t width, const simd::Dialect& dialect
     const bool is_last_of_several = &row != rows.data() && &row == &rows.back();
     if (is_last_of_several && (row.cells.size() != width || looks_like_a_total(row.record, dialect)))
       continue;
-    if (is_row_count(row.cells[0]) || (header != nullptr && row.cells == header->cells)) continue;
+    if (is_row_count(row.cells[0]) || (header != nullptr && repeats(row, *header))) continue;
     for (size_t at = 0; at < std::min(columns.size(), row.cells.size()); ++at) {
       ++columns[at].cells_of_kind[static_cast<size_t>(kind_of(row.cells[at], dialect))];
     }

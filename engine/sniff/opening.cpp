@@ -204,11 +204,10 @@ class OpeningReader {
     const Row& first = rows[blanks];
     if (is_known(first)) return blanks;
     if (is_known(rows[titles])) return titles;
-    const Evidence below_titles = weigh_header(rows.subspan(titles), opening_.dialect);
+    if (starts_a_table(rows.subspan(titles), opening_.dialect)) return titles;
     const Evidence as_they_stand = weigh_header(rows.subspan(blanks), opening_.dialect);
     const bool is_full_width = first.cells.size() == rows[titles].cells.size();
-    if (as_they_stand == Evidence::data && is_full_width && below_titles != Evidence::header) return blanks;
-    if (below_titles == Evidence::header) return titles;
+    if (as_they_stand == Evidence::data && is_full_width) return blanks;
     if (is_full_width &&
         (format_.header == true || (as_they_stand == Evidence::header && first.cells.size() == 2))) {
       return blanks;

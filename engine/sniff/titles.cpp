@@ -31,6 +31,15 @@ size_t count_title_like(Rows rows) {
   return static_cast<size_t>(std::ranges::find_if_not(rows, is_title_like) - rows.begin());
 }
 
+bool starts_a_table(Rows rows, const simd::Dialect& dialect) {
+  if (rows.empty() || weigh_header(rows, dialect) != Evidence::header) return false;
+  // Names alone may be one line of a list that happens to hold a comma.
+  const auto is_as_wide = [&](const Row& row) { return row.cells.size() >= rows[0].cells.size(); };
+  const auto wide = static_cast<size_t>(std::ranges::count_if(rows.subspan(1), is_as_wide));
+  return wide != 0 &&
+         wide * 2 >= rows.size() - 1 - static_cast<size_t>(std::ranges::count_if(rows, &Row::is_blank));
+}
+
 std::optional<size_t> find_rival_header(Rows rows, const simd::Dialect& dialect) {
   const size_t width = usual_width(rows);
   // A header may well leave its first column unnamed.
@@ -41,7 +50,7 @@ std::optional<size_t> find_rival_header(Rows rows, const simd::Dialect& dialect)
     const bool stands_out = filled > most_filled || filled_cells(rows[at - 1]) == 0;
     most_filled = std::max(most_filled, filled);
     if (stands_out && row.cells.size() == width && filled > 1 && row.cells != rows.front().cells &&
-        weigh_header(rows.subspan(at), dialect) == Evidence::header && !counts_up(row, dialect)) {
+        starts_a_table(rows.subspan(at), dialect) && !counts_up(row, dialect)) {
       return at;
     }
   }

@@ -11,6 +11,9 @@ namespace cleave::engine {
 // How many leading rows have nothing but a first cell, if that.
 size_t count_title_like(Rows rows);
 
+// Whether the first row is so plainly a header that the lines above it may be left out as titles.
+bool starts_a_table(Rows rows, const simd::Dialect& dialect);
+
 // A row further down that looks more like the header than the first does, where that is no plain title.
 std::optional<size_t> find_rival_header(Rows rows, const simd::Dialect& dialect);
 

@@ -26,7 +26,8 @@ std::vector<std::string> names_in(const TableForm& form) {
 
 TableForm Table::form() const {
   const bool writes_header = has_header() && !run_.job().drop_header;
-  return {kind(), dialect_, crlf_, bom_ && run_.job().target.empty(), writes_header, width(), header_cells_};
+  return {kind(),        dialect_, crlf_,     bom_ && run_.job().target.empty(),
+          writes_header, width(),  is_utf8(), header_cells_};
 }
 
 std::optional<TableForm> Table::read_form(const io::Entry& part, bool is_header_alone) const {
@@ -58,6 +59,11 @@ std::optional<TableForm> Table::read_form(const io::Entry& part, bool is_header_
   TableForm earlier{*format.kind, opening.dialect, opening.crlf,
                     opening.bom,  has_names,       has_names ? opening.width : opening.row_width};
   earlier.dialect.cr_ends_records = false;
+  constexpr size_t look_bytes = 64 * io::KiB;
+  const std::string_view start = cursor.peek(look_bytes).bytes;
+  Encodings encodings(1);
+  encodings.look_at(0, 0, start.substr(0, start.rfind('\n') + 1));
+  earlier.is_utf8 = encodings.is_utf8(0);
   if (has_names) earlier.header_cells = opening.header_rows.front();
   return earlier;
 }
@@ -99,6 +105,10 @@ void Table::conform(const TableForm& earlier, const std::string& where) {
   if (earlier.dialect.delimiter || !quotes_alike(dialect_, earlier.dialect)) set_dialect(earlier.dialect);
   crlf_ = earlier.crlf;
   bom_ = earlier.bom;
+  if (earlier.is_utf8 && format_.encoding.empty()) {
+    earlier_encoding_ = {*earlier.is_utf8, where};
+    encodings_ = Encodings(inputs_->entries.size());
+  }
   compose();
 }
 

@@ -30,7 +30,7 @@ bool may_extend_header(std::string_view below, bool has_typed_column) {
   return has_typed_column && found != below.end() && *found == '\n';
 }
 
-bool is_utf8(const std::string& text) { return io::find_invalid_utf8(text) == text.size(); }
+bool has_only_utf8(const std::string& text) { return io::find_invalid_utf8(text) == text.size(); }
 
 }  // namespace
 
@@ -108,7 +108,7 @@ bool Table::has_quoting(std::string_view start, const simd::Dialect& dialect) co
 void Table::require_same_kind(Cursor& cursor, size_t input) const {
   const Cursor::Head head = cursor.peek(64);
   const bool is_blank =
-      head.whole && head.bytes.find_first_not_of(" \r\n\x1A\xEF\xBB\xBF") == std::string_view::npos;
+      head.whole && head.bytes.find_first_not_of(" \t\r\n\x1A\xEF\xBB\xBF") == std::string_view::npos;
   if (run_.job().format.kind || is_blank || sniff_kind(cursor, path(input)) == format_.kind) return;
   refuse_binary(cursor.peek(1024).bytes, path(input), format_);
   throw Error(Code::mismatch, path(input),
@@ -202,12 +202,12 @@ void Table::require_same_columns(const Opening& opening, size_t input) const {
                   "its values may be in other units; leave it out with --exclude");
     }
   }
-  const bool is_utf8_here = std::ranges::all_of(opening.names, is_utf8);
-  if (is_utf8_here != std::ranges::all_of(first_.names, is_utf8) && format_.encoding.empty() &&
+  const bool names_are_utf8 = std::ranges::all_of(opening.names, has_only_utf8);
+  if (names_are_utf8 != std::ranges::all_of(first_.names, has_only_utf8) && format_.encoding.empty() &&
       (!extra.empty() || lacks_some)) {
-    const std::vector<std::string>& valid = is_utf8_here ? opening.names : first_.names;
+    const std::vector<std::string>& valid = names_are_utf8 ? opening.names : first_.names;
     if (!std::ranges::all_of(valid, simd::is_ascii))
-      throw is_utf8_here ? mixed_encodings(first, path(input)) : mixed_encodings(path(input), first);
+      throw names_are_utf8 ? mixed_encodings(first, path(input)) : mixed_encodings(path(input), first);
   }
   if (extra.empty() && (!lacks_some || run_.job().union_columns)) return;
   if (run_.job().union_columns)

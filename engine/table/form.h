@@ -16,6 +16,7 @@ struct TableForm {
   bool bom = false;
   bool writes_header = false;
   size_t width = 1;
+  std::optional<bool> is_utf8;            // not known while all is ASCII
   std::vector<std::string> header_cells;  // as written, or as they would be; empty where no names are known
 };
 
@@ -35,6 +36,7 @@ void fields(TableForm& form, auto field) {
   field("bom", form.bom);
   field("writes_header", form.writes_header);
   field("width", form.width);
+  field("is_utf8", form.is_utf8);
   field("header_cells", form.header_cells);
 }
 

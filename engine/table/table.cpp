@@ -26,7 +26,9 @@ void require_columns_if_needed(const Job& job, Format::Kind kind) {
 }
 
 size_t encodings_to_compare(const Job& job, const Inputs& inputs) {
-  return job.format.encoding.empty() && inputs.entries.size() > 1 ? inputs.entries.size() : 0;
+  return job.format.encoding.empty() && (inputs.entries.size() > 1 || job.command == Command::watch)
+             ? inputs.entries.size()
+             : 0;
 }
 
 }  // namespace
@@ -262,10 +264,34 @@ bool Table::is_trailer(std::string_view text) const {
          (kind() == Format::Kind::csv && format_.skip_last_records == 0 && is_row_count(text));
 }
 
+std::optional<bool> Table::is_utf8() const {
+  if (earlier_encoding_) return earlier_encoding_->first;
+  return encodings_.first_input(true)    ? true
+         : encodings_.first_input(false) ? std::optional(false)
+                                         : std::nullopt;
+}
+
+std::vector<Error> Table::find_other_encodings(const std::function<bool(size_t input)>& counts) const {
+  std::vector<Error> errors;
+  if (!earlier_encoding_ && !encodings_.first_input(false)) return errors;
+  std::optional<std::pair<bool, std::string>> wanted = earlier_encoding_;
+  for (size_t input = 0; !wanted && input < inputs_->entries.size(); ++input) {
+    if (encodings_.is_utf8(input) == true && counts(input)) wanted = {true, path(input)};
+  }
+  for (size_t input = 0; wanted && input < inputs_->entries.size(); ++input) {
+    if (encodings_.is_utf8(input) != !wanted->first || !counts(input)) continue;
+    errors.push_back(
+        wanted->first
+            ? mixed_encodings(path(input), wanted->second)
+            : Error(Code::mismatch, path(input), "is UTF-8, but " + wanted->second + " is not",
+                    "write it somewhere else, or pass --encoding none to mix the bytes as they are"));
+  }
+  return errors;
+}
+
 void Table::require_one_encoding() const {
-  const std::optional<size_t> other = encodings_.first_input(false);
-  const std::optional<size_t> utf8 = other ? encodings_.first_input(true) : std::nullopt;
-  if (other && utf8) throw mixed_encodings(path(*other), path(*utf8));
+  const std::vector<Error> errors = find_other_encodings([](size_t) { return true; });
+  if (!errors.empty()) throw Error(errors.front());
 }
 
 void Table::describe(Report& report) const {

@@ -89,7 +89,9 @@ class Table {
   bool blank_lines_are_rows() const { return blank_lines_are_rows_; }
 
   Encodings& encodings() const { return encodings_; }
-  // Of the inputs that have been read.
+  // Of the inputs that have been read and that `counts`: one error for each whose encoding is not the
+  // table's.
+  std::vector<Error> find_other_encodings(const std::function<bool(size_t input)>& counts) const;
   void require_one_encoding() const;
 
   void describe(Report& report) const;
@@ -110,6 +112,7 @@ class Table {
   void choose_columns();
   void set_dialect(const simd::Dialect& dialect);
   void compose();
+  std::optional<bool> is_utf8() const;
   size_t source_column() const { return column_count_; }
 
   // first_record.cpp
@@ -163,6 +166,8 @@ class Table {
   mutable std::mutex mutex_;
   mutable std::deque<KnownStart> known_starts_;
   mutable Encodings encodings_;
+  std::optional<std::pair<bool, std::string>>
+      earlier_encoding_;  // whether earlier parts are UTF-8, and which
 };
 
 // As the flags give it, but with the kind that the first name implies where they give none.

@@ -184,7 +184,7 @@ class Watcher {
   // A state from before forms were recorded has none, but its last round may still be there.
   std::optional<EarlierParts> find_earlier_round(Run& round, const Table& table) {
     const WatchState& state = ledger().state();
-    if (state.table) return EarlierParts{*state.table, "the earlier rounds"};
+    if (state.table) return EarlierParts{*state.table, "an earlier round"};
     if (state.next_round == 0 || !table.has_text()) return std::nullopt;
     return find_earlier_parts(round, table, round_folder(state.next_round - 1));
   }

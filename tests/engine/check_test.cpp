@@ -27,7 +27,8 @@ TEST_P(Verify, AppliesWhatWasLeftOutOrAddedToTheFirstSideOnly) {
 TEST_P(Verify, NamesTheFirstRecordThatDiffers) {
   const std::pair<std::string, Texts> differences[] = {
       {"id,t\n1,\"x\ny\"\n2,B\n3,C\n",
-       {"b.csv: record 3: row 2 differs from a.csv, record 4", "column t has 'B', not 'b'"}},
+       {"b.csv: record 3 (line 4): row 2 differs from a.csv, record 4 (line 5)",
+        "column t has 'B', not 'b'"}},
       {"id,t\n1,\"x\ny\"\n3,c\n2,b\n", {"b.csv: record 3", "column id"}},
       {"id,t\n1,\"x\ny\"\n2,b,\n3,c\n", {"b.csv: record 3", "3 cells, not 2"}},
       {"id,t\n1,\"x\ny\"\n2,b\n", {"a.csv: record 5", "ends after 2 rows"}},
@@ -59,9 +60,10 @@ TEST(Inspect, NamesTheFirstOfEachThingThatTripsALoader) {
     EXPECT_EQ(report.rows, 8);
     for (const char* words :
          {"byte order mark", "column 3 has no name", "column 4 repeats", "1 blank line",
-          "columns: 2, the first in t.csv, record 4", "an option: first in t.csv, record 5",
-          "readers refuse: first in t.csv, record 6", "Redshift refuse: first in t.csv, record 7",
-          "a file): first in t.csv, record 8", "columns: 1, the first in t.csv, record 9", "has 12 bytes"}) {
+          "columns: 2, the first in t.csv, record 4", "an option: 1, the first in t.csv, record 5 (line 5)",
+          "--for mends: 1, the first in t.csv, record 6 (line 7)",
+          "Redshift refuse: 1, the first in t.csv, record 7", "a file): 1, the first in t.csv, record 8",
+          "columns: 1, the first in t.csv, record 9", "has 12 bytes"}) {
       EXPECT_TRUE(has_note(report, words)) << words << testing::PrintToString(report.notes);
     }
   }
@@ -85,9 +87,9 @@ TEST(Inspect, CountsUnevenRowsOfAnyLength) {
 
 TEST(Inspect, FindsNothingInACleanFile) {
   const Jobs jobs;
-  jobs.put("t.csv", "id,t\r\n\"1\", \"a,\"\"b\"\"\"\r\n2,\u00E9\r\n");
+  jobs.put("t.csv", "id,t\r\n\"1\",\"a,\"\"b\"\"\"\r\n2,\u00E9\r\n");
   EXPECT_EQ(jobs.run("inspect t.csv").notes,
-            (Texts{"delimiter ',', 2 columns, a header", "the longest record has 16 bytes"}));
+            (Texts{"delimiter ',', 2 columns, a header", "the longest record has 15 bytes"}));
 }
 
 }  // namespace

@@ -8,6 +8,12 @@ using namespace std::string_literals;
 
 const std::string bom = "\xEF\xBB\xBF";
 
+std::string repeated(const std::string& text, size_t count) {
+  std::string all;
+  while (count-- > 0) all += text;
+  return all;
+}
+
 struct Reading {
   const char* name;
   Texts files;
@@ -42,6 +48,24 @@ const Reading readings[] = {
   {"OneColumnWithAComma", {"city\nOslo\nBern\nLima, Peru\n"}, "", 3, {}, "delimiter none"},
   {"OneColumnOfDecimals", {"price\n1,5\n2,25\n"}, "", 2, {}, "delimiter none"},
   {"StatedDelimiter", {"a^b\n1^\"x\ny\"\n"}, "--delimiter=^", 1},
+  {"HivesDelimiter", {"1\x01tea\x02pot\n2\x01milk\n"}, "", 2, {}, "delimiter '\\x01'"},
+  {"RareDelimiter", {"a^b\n1^\"x\ny\"\n2^z\n"}, "", 2, {}, "delimiter '^'"},
+  {"CaretInCells", {"id,power\n1,x^2\n2,y^3\n"}, "", 2, {}, "delimiter ','"},
+  {"LongDelimiter", {"id~|~t\n1~|~\"x\ny\"\n2~|~a|b\n"}, "", 2, {}, "delimiter '~|~', 2 columns"},
+  {"DoubledPipes", {"1||a||5\n2||b||6\n"}, "", 2, {}, "delimiter '||', 3 columns"},
+  {"PipesAroundEmptyCells", {"1||a|5\n2||b|6\n"}, "", 2, {}, "delimiter '|', 4 columns"},
+  {"BrokenBar", {"id\u00A6t\n1\u00A6a\n"}, "", 1, {}, "2 columns"},
+  {"StatedLongDelimiter", {"1<\x01>a\n2<\x01>b\n"}, "--delimiter=<\\x01>", 2, {}, "2 columns"},
+  {"IntoALongDelimiter", {"id||t\n1||a\n", "t,id\nb,2|\nc|d,3\n"}, "", 3, "id||t\n1||a\n\"2|\"||b\n3||c|d\n"},
+  {"OutOfALongDelimiter", {"id,t\n1,a\n", "t~|~id\nb,c~|~2\n"}, "", 2, "id,t\n1,a\n2,\"b,c\"\n"},
+  {"SparksEscape", {"id,t\n1,\"say \\\"hi\\\", twice\"\n2,C:\\dir\\\n3,x\n"}, "", 3, {}, "inside quotes"},
+  {"SparksEscapeStated", {"id,t\n2,C:\\\n3,x\n"}, "--escape=spark", 2},
+  {"SparksEscapeInALaterFile", {"id,t\n1,a\n", "id,t\n2,\"\\\"b\\\", \\\\\"\n"}, "", 2, "id,t\n1,a\n2,\"\"\"b\"\", \\\"\n"},
+  {"DoubledQuotesAfterSparksEscape", {"id,t\n1,\"\\\"a\\\" b\"\n", "id,t\n2,\"c \"\"d\"\"\"\n"}, "", 2,
+   "id,t\n1,\"\\\"a\\\" b\"\n2,\"c \\\"d\\\"\"\n"},
+  {"MySqlsEscape", {"1\tab\\\ncd\t5\n2\tc\t5\n"}, "", 2, {}, "escape \\"},
+  {"SingleQuotes", {"id,t\n1,'x,\ny'\n2,'z'\n"}, "", 2, {}, "quote '"},
+  {"SingleQuotesInALaterFile", {"id,t\n1,a\n", "id,t\n2,'x,\"y'\n"}, "", 2, "id,t\n1,a\n2,\"x,\"\"y\"\n"},
   {"SepLine", {"sep=;\nid;t\n1;a\n", bom + "\"sep=;\"\r\nid;t\r\n2;b\r\n"}, "", 2, "id;t\n1;a\n2;b\n"},
 
   {"TextAboveNumbers", {"a,b\nx,-1.5e3\n"}, "", 1},
@@ -55,18 +79,30 @@ const Reading readings[] = {
   {"YearsThatCountDown", {"land,2023,2022\nChad,15,40\n"}, "", 1},
   {"PandasSeries", {",0\n0,5\n1,7\n"}, "", 2},
   {"RowNames", {"a,b\nr1,10,x\nr2,20,y\n"}, "", 2, {}, "one cell more"},
-  {"RowTakenForAHeaderByAFlag", {"1,a\n2,b\n"}, "--union", 1, {}, "looks like a row"},
-  {"JsonLinesByTheirText", {"{\"a\":1,\"b\":\"x\"}\n{\"a\":2}\n", "\n", "{\"a\":1,\"b\":\"x\"}"}, "", 4,
-   "{\"a\":1,\"b\":\"x\"}\n{\"a\":2}\n\n{\"a\":1,\"b\":\"x\"}\n", "JSON Lines"},
+  {"UnionMakesNoHeaderOfARow", {"1,a\n2,b\n"}, "--union", 2, {}, "no header"},
+  {"JsonLinesByTheirText", {"{\"a\":1,\"b\":\"x\"}\n{\"a\":2}\n", "\n \t\n", "{\"a\":1,\"b\":\"x\"}"}, "", 3,
+   "{\"a\":1,\"b\":\"x\"}\n{\"a\":2}\n{\"a\":1,\"b\":\"x\"}\n", "JSON Lines"},
   {"PathsThatEndInABackslash", {"id,dir\n1,C:\\\n2,D:\\\n"}, "", 2},
-  {"LaterFileWithOddRows", {"1,a,5\n", "2,b,6\n   \n"}, "", 3, "1,a,5\n2,b,6\n   \n"},
+  {"LaterFileWithOddRows", {"1,a,5\n", "2,b,6\nx\n"}, "", 3, "1,a,5\n2,b,6\nx\n"},
   {"RowsThatAllCountUp", {"1,2\n3,4\n5,6\n"}, "", 3},
   {"DatesAboveNumbers", {"land,2024-01,2024-02\nChad,15,40\n"}, "", 1},
   {"NullsSayNothing", {"NULL,\\N,7\n1,2,NA\n3,5,9\n"}, "", 3},
-  {"OnlyText", {"name,city\nx,Oslo\n"}, "", 1, {}, "assumed"},
+  {"NamesAboveText", {"name,city\nx,Oslo\n"}, "", 1, {}, "a header"},
+  {"NamesInTheStyleOfCode", {"src_zone|destZone\nalpha|beta\n"}, "", 1},
+  {"NamesInGerman", {"Vorname;Stadt\nx;Oslo\n"}, "", 1},
+  {"LowerCaseAboveCapitals", {"bird,haunt\nWren,Hedge\nTern,Coast\n"}, "", 2},
+  {"FilesThatAllStartAlike", {"bird,haunt\nwren,hedge\n", "bird,haunt\ntern,coast\n", "bird,haunt\ncoot,pond\n"}, "", 3,
+   "bird,haunt\nwren,hedge\ntern,coast\ncoot,pond\n"},
+  {"HeaderThatALaterFileShows", {"bird,wings\n", "bird,wings\nwren,2\n"}, "", 1, "bird,wings\nwren,2\n"},
+  {"CodesAboveCodes", {"AB12,tea\nCD34,milk\nEF56,rice\n"}, "", 3, {}, "no header"},
+  {"LinksAboveLinks", {"tea;http://example.org/t\nmilk;http://example.org/m\n"}, "", 2},
+  {"ValuesThatRecur", {"tea,open\nmilk,open\nrice,open\n"}, "", 3},
+  {"RowOfUnits", {"t;temp\ns;[C]\n1;20.5\n", "temp;t\n[C];s\n21.5;2\n"}, "--header-rows=2", 2, "t;temp\ns;[C]\n1;20.5\n2;21.5\n"},
+  {"OneWordAboveNumbersIsARow", {"name,score\nx,absent\ny,7\nz,8\n"}, "", 3},
+  {"DashesForNullAreARow", {"id,item\n-,-\n1,tea\n"}, "", 2},
   {"StatedNoHeader", {"a,b\n1,2\n"}, "--no-header", 2},
   {"StatedHeader", {"1,7\n2,9\n"}, "--header", 1},
-  {"DropHeaderImpliesOne", {"1,7\n2,9\n"}, "--drop-header", 1, "2,9\n"},
+  {"DropHeaderImpliesOne", {"bird,haunt\nwren,hedge\n"}, "--drop-header", 1, "wren,hedge\n"},
   {"UnnamedFirstColumn", {",a,b\n0,5,x\n1,6,y\n"}, "", 2},
 
   {"Titles", {"Sales in March\n\nid,t,n\n1,a,2\n", "Sales in April,,\n,,\nid,t,n\n2,b,3\n"}, "", 2,
@@ -75,6 +111,21 @@ const Reading readings[] = {
   {"MoreTitlesThanRows", {"a\nb\nc\nd\nid,n\n1,2\n"}, "", 1, "id,n\n1,2\n"},
   {"BlankLinesAboveTheHeader", {"\n\r\nid,t\n1,a\n"}, "", 1, "id,t\n1,a\n"},
   {"ManyBlankLinesAboveTheHeader", {std::string(40'000, '\n') + "id,t\n1,a\n"}, "", 1, "id,t\n1,a\n"},
+  {"TitleAboveNames", {"Contacts\nname,city\nx,Oslo\n"}, "", 1, "name,city\nx,Oslo\n"},
+  {"Comments", {"# a, b\n#\nid,t\n1,a\n#2,b\n"}, "", 2, "id,t\n1,a\n#2,b\n", "2 title lines"},
+  {"CommentsAboveRows", {"#Version: 1\n1\t200\n", "#Version: 1\n2\t404\n"}, "", 2, "1\t200\n2\t404\n"},
+  {"CommentsLongerThanTheFirstLook", {repeated("##contig=<ID=1,length=5>\n", 5000) + "#CHROM\tPOS\nX\t70\n"}, "", 1, "#CHROM\tPOS\nX\t70\n"},
+  {"KeptTitles", {"## v4\n#CHROM\tPOS\nX\t70\n", "## v5\n#CHROM\tPOS\nY\t9\n"}, "--keep-title", 2, "## v4\n#CHROM\tPOS\nX\t70\nY\t9\n"},
+  {"HeaderThatStartsWithAHash", {"#,name\n1,x\n"}, "", 1},
+  {"RowsThatAllStartWithAHash", {"#ff0000,1\n#00ff00,2\n"}, "", 2},
+  {"UnderlineAndRowCount", {"id,item\n3,x\n", "id,item\r\n--,----\r\n1,tea\r\n\r\n(1 row affected)\r\n\r\n"}, "", 2, "id,item\n3,x\n1,tea\n", "1 closing line"},
+  {"RowCountAmongTheRows", {"id\n1\n(1 row)\n2\n"}, "", 3},
+  {"RowCountThatAFlagDrops", {"id,t\n1,a\n(1 row)\n"}, "--skip-last=1", 1, "id,t\n1,a\n"},
+  {"CtrlZ", {"id,t\r\n1,a\r\n\x1A", "id,t\r\n2,b\x1A", "id,t\x1A", "\x1A"}, "", 2, "id,t\r\n1,a\r\n2,b\r\n", "Ctrl-Z"},
+  {"CtrlZAfterASkippedRecord", {"id,t\n1,a\nEND\n\x1A"}, "--skip-last=1", 1, "id,t\n1,a\n"},
+  {"LinesOfSpaces", {"  \n", "id,t\n \t \n 1,a\n  "}, "", 1, "id,t\n 1,a\n", "blank lines"},
+  {"RowsOfDelimiters", {"id\tt\n\t\n1\ta\n"}, "", 2, {}, "--drop-empty"},
+  {"DroppedRowsOfDelimiters", {"id,t\n, \n1,a\n,b\n,\n"}, "--drop-empty", 2, "id,t\n1,a\n,b\n", "2 rows by --drop-empty"},
   {"Trailer", {"id,t\n1,a\nEND\n"}, "", 2, {}, "possible trailer"},
   {"SkipsArePerInput", {"\"a,b\nid,t\n1,a\nEND|1\n\n", "c,d\nid,t\n2,b\nEND|1"}, "--skip=1 --skip-last=1", 2, "id,t\n1,a\n2,b\n"},
   {"SkipOfMoreThanThereIs", {"id,t\n1,a\n"}, "--skip-last=5", 0, "id,t\n"},
@@ -82,6 +133,8 @@ const Reading readings[] = {
   {"Utf16", {"\xFF\xFEi\0,\0t\0\n\0001\0,\0\x0A\x4E\n\0"s}, "", 1, "i,t\n1,\u4E0A\n"},
   {"StatedEncoding", {"id,t\n1,\x95\x5C\n"}, "--encoding=cp932", 1, "id,t\n1,\u8868\n"},
 
+  {"OneOtherEncoding", {"id,t\n1,\xE9\n", "id,t\n2,b\n"}, "", 2, "id,t\n1,\xE9\n2,b\n"},
+  {"MixedOnPurpose", {"id,t\n1,\xE9\n", "id,t\n2,\u00E9\n"}, "--encoding=none", 2, "id,t\n1,\xE9\n2,\u00E9\n"},
   {"BomBeatsTheFlag", {"id,t\n1,\xE9\n", bom + "id,t\n2,\u00E9\n"}, "--encoding=cp1252", 2, "id,t\n1,\u00E9\n2,\u00E9\n"},
 
   {"NoLastLineEnd", {"id,t\n1,a", "id,t\n2,\"b\""}, "", 2, "id,t\n1,a\n2,\"b\"\n", "added a last line end"},
@@ -102,7 +155,7 @@ const Reading readings[] = {
   {"RepeatedNames", {"a,b,a\n1,2,3\n", "b,a,a\n5,4,6\n"}, "", 2, "a,b,a\n1,2,3\n4,5,6\n"},
   {"NamesThatDifferOnlyInCase", {"a,A\n1,2\n", "A,a\n4,3\n"}, "", 2, "a,A\n1,2\n3,4\n"},
   {"Union", {"id,t\n1,a\n", "city;ID\nOslo;2\n", "id,t\n3,c\n"}, "--union", 3, "id,t,city\n1,a,\n2,,Oslo\n3,c,\n"},
-  {"UnionOfSingleColumns", {"a\nx\ny\nz,w\n", "b\nv\n"}, "--union", 4, "a,b\nx,\ny,\n\"z,w\",\n,v\n"},
+  {"UnionOfSingleColumns", {"id\nx\ny\nz,w\n", "name\nv\n"}, "--union", 4, "id,name\nx,\ny,\n\"z,w\",\n,v\n"},
   {"SourceColumn", {"id,t\n1,a\n2\n", "id,t\n3,b\n"}, "--source-column=file", 3, "id,t,file\n1,a,in0.csv\n2,,in0.csv\n3,b,in1.csv\n"},
 };
 
@@ -115,27 +168,51 @@ struct Refusal {
 };
 
 const Refusal refusals[] = {
-  {"QuoteNeverClosed", {"id,t\n1,a\n2,\"b\n3,c\n"}, "", Code::bad_data, {"in0.csv: record 3 (byte 9): quote never closed", "--quote none"}},
+  {"QuoteNeverClosed", {"id,t\n1,a\n2,\"b\n3,c\n"}, "", Code::bad_data, {"in0.csv: record 3 (line 3, byte 9): quote never closed", "--quote none"}},
   {"QuoteClosedOnlyByTheNextFile", {"id,t\n1,\"a\n", "id,t\n2,b\"\n"}, "", Code::bad_data, {"in0.csv: record 2", "never closed"}},
   {"QuoteNeverClosedInTheHeader", {"id,\"t\n1,a\n"}, "--delimiter=,", Code::bad_data, {"record 1", "never closed"}},
   {"StrayQuoteSwallowsRows", {"id\tt\n1\t\"Big Al\n2\tb\n3\t\"ok\"\n"}, "", Code::bad_data, {"record 2", "--quote none"}},
-  {"BackslashBeforeAQuote", {"id,t\n1,\"say \\\"hi\\\"\"\n"}, "", Code::bad_data, {"record 2", "--escape"}},
-  {"EscapeAtTheEnd", {"id,t\n1,a\\"}, "--escape=\\", Code::bad_data, {"ends in an escape"}},
-  {"RecordOverTheLimit", {"id,t\n1,a\n2," + std::string(300, 'x') + "\n"}, "--max-record=100", Code::limit, {"record 3 (byte 9)", "--max-record"}},
+  {"BackslashBeforeAQuote", {"id,t\n" + repeated("1,a\n", 200) + "1,\"say \\\"hi\\\"\"\n"}, "", Code::bad_data, {"record 202", "--escape"}},
+  {"LineAfterTitlesAndQuotedBreaks", {"# a\n\nid,t\n1,\"a\n\nb\"\n\n2,\"c\n"}, "", Code::bad_data, {"record 6 (line 8,"}},
+  {"LineWhereCrEndsRecords", {"id,t\r1,\"a\rb\"\r\n2,b\n3,\"c\r"}, "", Code::bad_data, {"record 4 (line 5,"}},
+  {"LineInALaterFile", {"id,t\n1,\"a\nb\"\n", "id,t\n2,\"a\nb\"\n3,\"c"}, "", Code::bad_data, {"in1.csv: record 3 (line 4,"}},
+  {"OpenQuoteThatHidesTheColumns", {"1\t\"tea\t5\n2\tmilk\t6\n"}, "", Code::bad_data, {"cut off", "--quote none"}},
+  {"InnerQuotesNotDoubled", {"id|t\n1|\"a \"b\"\nc\"\n2|\"d\"\n"}, "", Code::bad_data, {"line 2", "not doubled"}},
+  {"RecordsThatEndInAControlByte", {"id,t\x1E" "1,a\nb\x1E" "2,c\x1E"}, "", Code::bad_data, {"\\x1E"}},
+  {"OneGapOrTwoPipes", {"1||a\n2||b\n"}, "", Code::bad_data, {"'||' or '|'"}},
+  {"EscapeAtTheEnd", {"id,t\n" + repeated("1,a\n", 200) + "1,a\\"}, "--escape=\\", Code::bad_data, {"ends in an escape"}},
+  {"RecordOverTheLimit", {"id,t\n1,a\n2," + std::string(300, 'x') + "\n"}, "--max-record=100", Code::limit, {"record 3 (line 3, byte 9)", "--max-record"}},
   {"TwoDelimitersAsGood", {"a,b;c\nd,e;f\n"}, "", Code::bad_data, {"--delimiter"}},
-  {"RareDelimiterWithAQuotedBreak", {"a^b\n1^\"x\ny\"\n2^z\n"}, "", Code::bad_data, {"'^'", "--delimiter"}},
+  {"RareDelimiterWithAQuotedBreak", {"a:b\n1:\"x\ny\"\n2:z\n"}, "", Code::bad_data, {"':'", "--delimiter"}},
   {"HalfAHeader", {"id,7\n1,8\n2,5\n"}, "", Code::bad_data, {"--header", "--no-header"}},
   {"LoneYear", {"land,2023\nChad,10\nPeru,14\n"}, "", Code::bad_data, {"--header"}},
   {"NameThatIsAValueToo", {"login,ok\nlogout,ok\n"}, "", Code::bad_data, {"--no-header"}},
-  {"EscapedLineBreak", {"1\tab\\\ncd\t5\n2\tc\t5\n"}, "", Code::bad_data, {"--escape"}},
-  {"CsvAfterJsonLines", {"{\"a\":1}\n", "id,t\n1,a\n"}, "", Code::mismatch, {"in1.csv: is not JSON Lines"}},
+  {"OnlyText", {"tea,green\nmilk,white\nrice,brown\n"}, "", Code::bad_data, {"--header or --no-header"}},
+  {"TwoFilesThatStartAlike", {"tea,green\nmilk,white\n", "tea,green\nrice,brown\n"}, "", Code::bad_data, {"--no-header"}},
+  {"NamesAboveNames", {"name,type\ntitle,text\n"}, "", Code::bad_data, {"--no-header"}},
+  {"CountingByChance", {"0,1\n0,5\n1,7\n"}, "", Code::bad_data, {"--no-header"}},
+  {"DropHeaderOnARow", {"1,7\n2,9\n"}, "--drop-header", Code::bad_data, {"--header"}},
+  {"UnionWithARow", {"id,n\n1,2\n", "3,4\n5,6\n"}, "--union", Code::mismatch, {"in1.csv", "starts with data"}},
+  {"Units", {"t;temp\n;[C]\n1;20.5\n"}, "", Code::bad_data, {"line 2", "--header-rows 2"}},
+  {"UnitsInALaterFile", {"t;temp\n1;20.5\n", "t;temp\n;[C]\n1;20.5\n"}, "", Code::bad_data, {"in1.csv", "--header-rows 2"}},
+  {"OtherUnits", {"t;temp\n;C\n1;20.5\n", "t;temp\n;F\n1;70\n"}, "--header-rows=2", Code::mismatch, {"in1.csv", "'temp'"}},
+  {"CommentOrRow", {"#1,a\n2,b\n3,c\n"}, "", Code::bad_data, {"--skip 1", "--skip 0"}},
+  {"EscapesOnlyInALaterFile", {"1\t\\N\t5\n", "1\tab\\\ncd\t5\n2\tc\t5\n"}, "", Code::mismatch, {"in1.csv", "--escape"}},
+  {"TwoEncodings", {"id,t\n1,\u00E9\n", "id,t\n2,a\n", "id,t\n3,b\n4,\xE9\n"}, "", Code::mismatch, {"in2.csv: is not UTF-8, but in0.csv is"}},
+  {"TwoEncodingsOfTheHeader", {"id,\xE9\n1,a\n", "id,\u00E9\n2,a\n"}, "", Code::mismatch, {"in0.csv: is not UTF-8"}},
+  {"GluedJson", {"{\"a\":1}\n", "{\"a\":\"}\"}{\"a\":2}\n"}, "", Code::bad_data, {"in1.csv", "no line break"}},
+  {"JsonArray", {"[{\"a\":1},{\"a\":2}]\n"}, "--format=jsonl", Code::bad_data, {"JSON document"}},
+  {"RawDeflate", {"\x4B\xCB\x07\x10\x04\x8C\x14\xFE\x00\x19"s}, "--no-header", Code::bad_data, {"not text"}},
+  {"OnlyZeros", {"1,a\n", std::string(100, '\0')}, "", Code::bad_data, {"in1.csv", "not text"}},
+  {"Prose", {"id,t\n1,a\n", "Notes\nAsk the team\n"}, "", Code::mismatch, {"in1.csv", "leave it out with --exclude"}},
+  {"CsvAfterJsonLines", {"{\"a\":1}\n", "id,t\n1,a\n", "{\"a\":2}\n"}, "", Code::mismatch, {"in1.csv: is not JSON Lines"}},
   {"JsonLinesAfterCsv", {"1,a\n", "{\"a\":1,\"b\":2}\n"}, "", Code::mismatch, {"in1.csv: is JSON Lines"}},
   {"JsonDocument", {"{\n  \"a\": 1\n}\n"}, "", Code::bad_data, {"JSON document"}},
-  {"TitleAboveOnlyText", {"Contacts\nname,city\nx,Oslo\ny,Rome\n"}, "", Code::bad_data, {"--skip 1"}},
+  {"TitleAboveOnlyText", {"Birds\nwren,hedge\ntern,coast\ncoot,pond\n"}, "", Code::bad_data, {"--skip 1"}},
   {"TitleWithADelimiter", {"Sales, March\nid,t,n\n1,a,2\n2,b,3\n"}, "", Code::bad_data, {"--skip 1"}},
   {"GroupsAboveTheHeader", {"Details,Values,\ndate,sum,item\n2024-01-05,7,Tea\n"}, "", Code::bad_data, {"--skip 1"}},
   {"BlockOfSettingsAboveTheHeader", {"Report,Sales\nUnit,EUR\n\nid,n\n1,2\n5,3\n"}, "", Code::bad_data, {"--skip 3"}},
-  {"FilesThatStartWithOtherText", {"x,Oslo\ny,Bern\n", "z,Rome\n"}, "", Code::mismatch, {"in1.csv", "--no-header"}},
+  {"FilesThatStartWithOtherText", {"x,Oslo\ny,Bern\n", "z,Rome\n"}, "", Code::bad_data, {"in0.csv", "--no-header"}},
   {"OtherColumns", {"id,t\n1,a\n", "id,city\n2,Oslo\n"}, "", Code::mismatch, {"in1.csv", "has 'city' and lacks 't'", "--union"}},
   {"FewerColumns", {"id,t,n\n1,a,2\n", "id,t\n2,b\n"}, "", Code::mismatch, {"in1.csv", "lacks 'n'"}},
   {"LaterFileWithoutTheHeader", {"id,t\n1,a\n", "2,b\n3,c\n"}, "", Code::mismatch, {"in1.csv", "starts with data"}},
@@ -196,9 +273,29 @@ TEST(Input, JsonLinesAreKnownByTheirName) {
 TEST(Input, ASecondPassReadsTheFirstInputAsTheFirstDid) {
   const Jobs jobs;
   // The first file's title is the second's header, and so few rows make --parts read twice.
-  const std::string inputs = jobs.put_inputs({"v;w\nSales\nid,t\n1,a\n2,b\n", "v;w\nx;y\n"});
+  const std::string inputs = jobs.put_inputs({"v;w\nSales\nid,t\n1,a\n2,b\n", "v;w\n7;8\n"});
   jobs.run("split " + inputs + " --output=out --union --parts=3");
-  EXPECT_EQ(jobs.parts(), (Texts{"id,t,v,w\n1,a,,\n", "id,t,v,w\n2,b,,\n", "id,t,v,w\n,,x,y\n"}));
+  EXPECT_EQ(jobs.parts(), (Texts{"id,t,v,w\n1,a,,\n", "id,t,v,w\n2,b,,\n", "id,t,v,w\n,,7,8\n"}));
+}
+
+TEST(Input, ALastRowThatLooksLikeATotalIsKeptAndReported) {
+  const Jobs jobs;
+  const Report report = jobs.run("count " + jobs.put_inputs({"id,n\n1,10\n2,20\n\"Total:\",30\n"}));
+  EXPECT_EQ(report.rows, 3);
+  EXPECT_TRUE(has_note(report, "may be a total"));
+}
+
+TEST(Input, OneFailureNamesEveryBadFileAndGoesByMostFiles) {
+  const Jobs jobs;
+  const std::string good = "id,t\n1,a\n";
+  const std::string inputs =
+      jobs.put_inputs({"id,city\n1,x\n", good, "id,t\n1,\"a\n", good, "PK\x03\x04", "\x1F\x8B\x08", good});
+  for (const std::string command : {"count ", "inspect ", "merge --output=all "}) {
+    const Error error = jobs.error_of(command + inputs).value();
+    Texts paths = {error.path()};
+    for (const Error& other : error.others()) paths.push_back(other.path());
+    EXPECT_EQ(paths, (Texts{"in0.csv", "in2.csv", "in4.csv", "in5.csv"})) << command;
+  }
 }
 
 TEST(Input, AHeaderMayBeLongerThanTheFirstLook) {
@@ -236,6 +333,16 @@ class Listing : public testing::Test {
 TEST_F(Listing, FoldersExpandInNaturalOrderWithoutHiddenNames) {
   EXPECT_EQ(order("in"), "a/b/c.csv\na/d.txt\nday2/x.csv\nday2.csv\nday10.csv\n");
   EXPECT_TRUE(has_note(jobs_.run("count in/"), "2 hidden names"));
+}
+
+TEST_F(Listing, NotesAndScriptsAreNoInputsUnlessNamed) {
+  for (const char* name : {"README", "ReadMe.txt", "notes.md", "load.sh", "a.csv.sha256", "LICENSE",
+                           "licenses.csv", "readme.csv"})
+    jobs_.put("mixed/"s + name, "file\n"s + name + "\n");
+  EXPECT_EQ(order("mixed --header"), "licenses.csv\nreadme.csv\n");
+  EXPECT_EQ(order("mixed/* --header --include=*"), "licenses.csv\nreadme.csv\n");
+  EXPECT_EQ(order("mixed mixed/load.sh --header --include=*.md"), "notes.md\nload.sh\n");
+  EXPECT_TRUE(has_note(jobs_.run("count mixed --header"), "6 files named like notes"));
 }
 
 TEST_F(Listing, ArgumentsKeepTheirOrder) {

@@ -75,7 +75,7 @@ TEST_F(Split, OverwritesStalePartsAndNothingElse) {
 }
 
 TEST_F(Split, AppendsAfterTheHighestPart) {
-  put("out/t_00004.csv.gz", "old");
+  put("out/t_00004.csv.gz", through("gzip", three_rows));
   EXPECT_EQ(run("split t.csv --output=out --rows=3 --append").parts.at(0).path, "out/t_00005.csv");
 }
 
@@ -132,14 +132,16 @@ TEST_F(Split, ByKeepsEachValueInOneFolderOfItsOwn) {
   const std::string long_value(300, 'x');
   put("t.csv",
       "id,k\n1,a\n2,../x\n3,\"a\"\n4,\n5,\"\u00E9\n%\"\n6," + long_value + "\n7," + long_value + "y\n8\n");
-  run("split t.csv --output=out --by=K --drop-key");
+  EXPECT_TRUE(refuses("split t.csv --output=out --by=K --drop-key", Code::limit, {"record 7", "--drop-key"}));
+  run("split t.csv --output=out --by=K");
   Files found = files("out");
-  EXPECT_EQ(found.extract("k=a/t_00000.csv").mapped(), "id\n1\n3\n");
-  EXPECT_EQ(found.extract("k=..%2Fx/t_00000.csv").mapped(), "id\n2\n");
-  EXPECT_EQ(found.extract("k=__HIVE_DEFAULT_PARTITION__/t_00000.csv").mapped(), "id\n4\n8\n");
-  EXPECT_EQ(found.extract("k=\u00E9%0A%25/t_00000.csv").mapped(), "id\n5\n");
-  EXPECT_THAT(found, testing::UnorderedElementsAre(testing::Pair(testing::StartsWith("k=xxx"), "id\n6\n"),
-                                                   testing::Pair(testing::StartsWith("k=xxx"), "id\n7\n")));
+  EXPECT_EQ(found.extract("k=a/t_00000.csv").mapped(), "id,k\n1,a\n3,\"a\"\n");
+  EXPECT_EQ(found.extract("k=..%2Fx/t_00000.csv").mapped(), "id,k\n2,../x\n");
+  EXPECT_EQ(found.extract("k=__HIVE_DEFAULT_PARTITION__/t_00000.csv").mapped(), "id,k\n4,\n8\n");
+  EXPECT_EQ(found.extract("k=\u00E9%0A%25/t_00000.csv").mapped(), "id,k\n5,\"\u00E9\n%\"\n");
+  EXPECT_THAT(found, testing::UnorderedElementsAre(
+                         testing::Pair(testing::StartsWith("k=xxx"), "id,k\n6," + long_value + "\n"),
+                         testing::Pair(testing::StartsWith("k=xxx"), "id,k\n7," + long_value + "y\n")));
 }
 
 TEST_F(Split, ByNestsAndCountsEachFolderOnItsOwn) {

@@ -86,13 +86,34 @@ TEST_F(CApi, GivesAnErrorItsPathAndPosition) {
   EXPECT_EQ(cleave_error_code(error), CLEAVE_BAD_DATA);
   EXPECT_EQ(cleave_error_path(error), path("t.csv"));
   EXPECT_EQ(cleave_error_record(error), 3U);
+  EXPECT_EQ(cleave_error_line(error), 3U);
   EXPECT_EQ(cleave_error_byte(error), 12);
-  EXPECT_EQ(cleave_error_message(error), path("t.csv: record 3 (byte 12): ") + cleave_error_cause(error) +
-                                             "; " + cleave_error_advice(error));
+  EXPECT_EQ(cleave_error_retry(error), 0);
+  EXPECT_EQ(cleave_error_message(error), path("t.csv: record 3 (line 3, byte 12): ") +
+                                             cleave_error_cause(error) + "; " + cleave_error_advice(error));
 
   EXPECT_EQ(cleave_job_set(job.get(), "quote", "none"), CLEAVE_OK);
   EXPECT_EQ(cleave_job_run(job.get(), nullptr), CLEAVE_OK);
   EXPECT_EQ(cleave_job_error(job.get()), nullptr);
+}
+
+TEST_F(CApi, NamesEveryBadFile) {
+  put("in/1.csv", "id||t\n1||a\n");
+  put("in/2.csv", "id||t\n2||\"b\n");
+  put("in/3.csv", "id||t\n3||\"c\n");
+  const JobHandle job = make_job("compact", path("in"), {{"output", path("out")}, {"settle", "0"}});
+  ASSERT_EQ(cleave_job_run(job.get(), nullptr), CLEAVE_BAD_DATA);
+  ASSERT_EQ(cleave_error_others(cleave_job_error(job.get())), 1U);
+  EXPECT_TRUE(std::string(cleave_error_other(cleave_job_error(job.get()), 0)).starts_with(path("in/3.csv")));
+
+  cleave_report* report = nullptr;
+  ASSERT_EQ(cleave_job_set(job.get(), "delete-source", nullptr), CLEAVE_OK);
+  ASSERT_EQ(cleave_job_run(job.get(), &report), CLEAVE_OK);
+  EXPECT_STREQ(cleave_report_delimiter_text(report), "||");
+  EXPECT_EQ(cleave_report_set_aside(report), 2U);
+  EXPECT_EQ(cleave_report_set_aside_path(report, 0), path("in/2.csv"));
+  EXPECT_NE(std::string(cleave_report_set_aside_message(report, 1)).find("never closed"), std::string::npos);
+  cleave_report_free(report);
 }
 
 TEST_F(CApi, RefusesNullAndInvalidArguments) {

@@ -125,7 +125,7 @@ TEST(Cuts, NameTheRecordThatFitsNoRange) {
   const std::optional<Error> error =
       error_from([] { find_cuts(cut_by({.size_bytes = 6}), "id,name\n1,a\n2,too long\n"); });
   EXPECT_STREQ(error ? error->what() : "",
-               "buffer: record 3 (byte 12): does not fit a range of 6 bytes; raise --size");
+               "buffer: record 3 (line 3, byte 12): does not fit a range of 6 bytes; raise --size");
 }
 
 TEST(Chunks, HoldEveryRowOnceWithItsOrderAndNumber) {

@@ -1,6 +1,7 @@
 """What a person or a script sees of the command: statuses, help, reports, terminals and pipes."""
 
 import gzip
+import json
 import os
 import pty
 import re
@@ -34,11 +35,10 @@ class Command(CommandCase):
             ("split t.csv -o out --rows 5 --quiet=yes", 2, "--quiet: takes no value"),
             ("count t.csv --rows 5", 2, "--rows"),
             ("count t.csv -x", 2, "-x: there is no such flag"),
-            ("merge t.csv --json", 2, "pass -o FILE"),
             ("count missing.csv", 1, "missing.csv"),
             ("merge t.csv -o other.csv", 1, "--overwrite"),
             ("merge - -o all.csv", 1, "is empty"),
-            ("merge open.csv -o all.csv -q", 1, "open.csv: record 3 (byte 9): quote never closed"),
+            ("merge open.csv -o all.csv -q", 1, "open.csv: record 3 (line 3, byte 9): quote never closed"),
             ("verify t.csv --against other.csv", 1, "2501"),
         ]:
             with self.subTest(line=line):
@@ -46,6 +46,34 @@ class Command(CommandCase):
                 self.assertEqual(output, b"")
                 self.assertRegex(errors, r"\Acleave: .*\n\Z")
                 self.assertEqual(self.names(), before)
+
+    def test_a_failure_is_json_too(self):
+        self.put("in/1.csv", b'id,t\n1,"a\nb"\n2,"c\n')
+        self.put("in/2.csv", b'id,t\n3,"d\n')
+        error = json.loads(self.cleave("count in --json", 1, "in/2.csv")[0])["error"]
+        self.assertIn("never closed", error.pop("message"))
+        self.assertEqual([other["path"] for other in error.pop("others")], ["in/2.csv"])
+        self.assertEqual(error, {"code": "bad_data", "path": "in/1.csv", "line": 4, "retry": False})
+        output = self.cleave("merge in --json", 2, "pass -o FILE")[0]
+        self.assertEqual(json.loads(output)["error"]["code"], "usage")
+
+    def test_files_that_are_set_aside_are_named_even_when_quiet_and_exit_3(self):
+        self.put("in/1.csv", b"id,t\n1,a\n")
+        self.put("in/2.csv", b'id,t\n2,"b\n')
+        for line in ["watch in -o rounds --rows 9 --once", "compact in -o out --delete-source"]:
+            output, _ = self.cleave(f"{line} --settle 0 -q --json", 3, "set aside in/2.csv")
+            report = json.loads(output)
+            self.assertEqual((report["rows"], [bad["path"] for bad in report["set_aside"]]), (1, ["in/2.csv"]))
+
+    def test_count_has_notes_only_for_an_untidy_file(self):
+        self.assertEqual(self.cleave("count -", feed=b"id,t\r\n1,a\n2,b"), (b"2\n", ""))
+        self.assertEqual(self.cleave("count -", 0, "--drop-empty", feed=b"id,t\n1,a\n,\n")[0], b"2\n")
+
+    def test_a_pipe_that_ends_inside_a_row_is_cut_off(self):
+        for feed in [b"id,t,n\n1,a,2\n2,b", b'id,t\n1,a\n2,"b', b'{"a":1}\n{"a":2}\n{"a"']:
+            self.cleave("merge - -o all.txt", 1, "cut off", feed=feed)
+            self.assertNotIn("all.txt", self.names())
+        self.assertEqual(self.cleave("count - --ragged -q", feed=b"id,t,n\n1,a,2\n2,b")[0], b"2\n")
 
     def test_help_is_on_standard_output_only_when_asked_for(self):
         overview = self.cleave("--help")[0].decode()

@@ -97,11 +97,14 @@ class Limits(CommandCase):
         before = files_in(self.folder)
         for name, mode in [("in/1/150.csv", 0), ("in/1", 0), ("out", 0o555)]:
             (self.folder / name).chmod(mode)
-            for line in ["split in -o out --rows 9", "compact in -o out --delete-source --settle 0"]:
+            for line in ["split in -o out --rows 9", "compact in -o out"]:
                 with self.subTest(name=name, line=line):
                     self.assertIn(name, self.cleave(line, 1, "Permission denied", **user)[1])
             (self.folder / name).chmod(0o777)
             self.assert_same(files_in(self.folder), before)
+        (self.folder / "in/1/150.csv").chmod(0)
+        self.cleave("compact in -o out --delete-source --settle 0", 3, "in/1/150.csv: cannot open", **user)
+        self.assertEqual([path.name for path in self.folder.glob("in/*/*")], ["150.csv"])
 
 
 if __name__ == "__main__":

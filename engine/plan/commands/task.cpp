@@ -47,18 +47,18 @@ Cutting cutting_for(PlannedSplit& split, const Portion& portion) {
   return cutting;
 }
 
-// A task that starts inside an input learns the line of an error only by reading up to it.
-uint64_t line_at(Run& run, const io::Entry& input, uint64_t byte) {
+// A task that starts inside an input counts lines from there, so for an error it must read what came before.
+uint64_t lines_before(Run& run, const io::Entry& input, uint64_t byte) {
   Cursor cursor(io::open_source(run.io(), std::span(&input, 1), {.last_end = byte}));
-  uint64_t line = 1;
+  uint64_t lines = 0;
   std::string bytes;
   for (cursor.next_input(); !cursor.at_input_end(); run.io().check_cancelled()) {
     const io::Extent extent = cursor.take(io::MiB);
     bytes.resize(extent.size_bytes);
     copy_bytes(extent, bytes);
-    line += simd::count_byte(bytes, '\n');
+    lines += simd::count_byte(bytes, '\n');
   }
-  return line;
+  return lines;
 }
 
 void note_encodings(Run& run, const Table& table) {
@@ -77,11 +77,15 @@ std::vector<WrittenPart> write_portion(PlannedSplit& split, const Portion& porti
     return std::move(write_parts(split.run(), std::span(&cutting, 1), destination).front());
   } catch (const Error& error) {
     const std::optional<uint64_t> byte = error.position().byte;
-    if (range.first_offset == 0 || !byte || error.path() != split.table().path(range.first_input)) throw;
+    if (range.first_offset == 0 || error.position().line == 0 ||
+        error.path() != split.table().path(range.first_input))
+      throw;
     // With no scan, nobody has counted the records before this task's.
-    throw Error(error.code(), error.path(), error.cause(), error.advice(),
-                {split.plan().scans ? error.position().record : 0, byte,
-                 line_at(split.run(), split.table().inputs().entries[range.first_input], *byte)});
+    throw Error(
+        error.code(), error.path(), error.cause(), error.advice(),
+        {split.plan().scans ? error.position().record : 0, byte,
+         lines_before(split.run(), split.table().inputs().entries[range.first_input], range.first_offset) +
+             error.position().line});
   }
 }
 

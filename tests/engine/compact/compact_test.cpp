@@ -43,11 +43,11 @@ TEST_F(Compact, MakesATableOfEachFolderAndNoPartOfEmptyFiles) {
   EXPECT_EQ(failure_of(copying("out", {{"overwrite", ""}})), std::nullopt);
 }
 
-TEST_F(Compact, PublishesAndRemovesNothingIfAnyFileIsBad) {
+TEST_F(Compact, ACopyPublishesNothingIfAnyFileIsBad) {
   land("in/a/1.csv", "id\n1\n");
   land("in/b/1.csv", "id,t\n1,\"open\n");
   const Files before = files();
-  EXPECT_EQ(failure_of(moving("out")), Code::bad_data);
+  EXPECT_EQ(failure_of(copying("out")), Code::bad_data);
   EXPECT_EQ(files(), before);
 }
 

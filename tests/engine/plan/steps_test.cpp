@@ -162,11 +162,27 @@ TEST_F(Plans, SayWhereAFaultIsAsOneMachineDoes) {
   }
 }
 
-TEST_F(Plans, GiveOnlyTheByteWhereNoScanHasCountedRecords) {
+TEST_F(Plans, GiveNoRecordWhereNoScanHasCountedThem) {
   put("in.csv", table_of(300, "plain") + std::string(2000, 'x') + '\n');
   const Error error = error_of([&] { together({"size=1000", "format=lines"}, 3); });
   EXPECT_EQ(error.position().record, 0U);
+  EXPECT_EQ(error.position().line, 302U);
   EXPECT_EQ(error.position().byte, table_of(300, "plain").size());
+}
+
+TEST_F(Plans, LeaveOutWhatOneMachineDoes) {
+  put("in.csv",
+      table_of(300) + "   \n,\n(1 row)\n" + table_of(100).substr(8) + "\n(400 rows affected)\n \n\x1A");
+  for (const Words& flags :
+       {Words{"rows=50"}, Words{"rows=50", "drop-empty"}, Words{"rows=50", "skip-last=2"}}) {
+    for (const size_t tasks : {2, 7, 300}) {
+      Words overwriting = flags;
+      overwriting.emplace_back("overwrite");
+      const uint64_t rows = alone(overwriting).rows;
+      EXPECT_EQ(rows, flags.size() == 1 ? 402U : 401U);
+      EXPECT_EQ(together(overwriting, tasks).rows, rows) << tasks;
+    }
+  }
 }
 
 TEST_F(Plans, WorkFromAnyFolderAndWithAnyName) {
@@ -209,7 +225,7 @@ TEST_F(Plans, RefuseWhatIsNotAWholePlanOfThisVersion) {
     return std::string(text).replace(text.rfind(from), from.size(), to);
   };
   const Files cases = {{changed("\"rows\":10", "\"rows\":11"), "is damaged"},
-                       {changed("\"version\":1", "\"version\":2"), "version 2"},
+                       {changed("\"version\":2", "\"version\":3"), "version 3"},
                        {text.substr(0, text.size() / 2), "is not a plan"},
                        {"{\"a\":" + std::string(100'000, '['), "is not a plan"},
                        {"", "is not a plan"}};

@@ -76,7 +76,7 @@ class Staged final : public Scene {
 
   // What a reader sees of a job that was stopped dead: not its staging, or a parent that it had just made.
   Files visible() const {
-    Files shown = without(state(), {".cleave-"});
+    Files shown = without(state(), {".cleave-staging"});
     shown.erase("new/");
     return shown;
   }
@@ -103,11 +103,11 @@ bool is_direct(const io::Call& call) {
   return call.op == Op && call.size_bytes > io::MiB;
 }
 
-const Files old_parts = {{"out/part_00000.csv", "old"}, {"out/part_00007.csv", "old"}};
+const Files old_parts = {{"out/part_00000.csv", "t,id\nold,0\n"}, {"out/part_00007.csv", "old"}};
 const Files old_parts_and_manifest = {
-    {"out/part_00000.csv", "old"},
+    {"out/part_00000.csv", "id,t\n0,old\n"},
     {"out/_list",
-     R"({"version":1,"rows":1,"parts":[{"path":"part_00000.csv","rows":1,"bytes":3,"xxh3":"0123456789abcdef"}]})"}};
+     R"({"version":1,"rows":1,"parts":[{"path":"part_00000.csv","rows":1,"bytes":11,"xxh3":"0123456789abcdef"}]})"}};
 
 const std::vector<Kind> splits = {
     {"IntoNewFolders", "split in --output=new/out --rows=3"},
@@ -117,6 +117,10 @@ const std::vector<Kind> splits = {
      {{"out/part_00005.csv", "old"}, {"out/other", "x"}},
      true},
     {"Appending", "split in --output=out --rows=3 --append", old_parts, true},
+    {"AppendingWithoutHeaders",
+     "split in --output=out --rows=3 --append --drop-header",
+     {{"out/part_00000.csv", "0,old\n"}},
+     true},
     {"ByKeyCompressed", "split in --output=out --by=t --compress=zstd"},
     {"WithAManifestInside", "split in --output=out --rows=3 --manifest=out/_list"},
     {"ExtendingAManifest", "split in --output=out --rows=3 --append --manifest=out/_list",

@@ -84,7 +84,7 @@ class Planned final : public Scene {
   const Files before_;
 };
 
-const Files neighbours = {{"out/part_00000.csv", "old"}, {"out/other", "kept"}};
+const Files neighbours = {{"out/part_00000.csv", "id,t\n0,old\n"}, {"out/other", "kept"}};
 
 const bool added_plans =
     add_sweeps<Planned, PlanKind>("Plan", {{"New", plan_step}}) &&

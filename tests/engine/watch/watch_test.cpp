@@ -138,7 +138,6 @@ TEST_F(Watch, RefusesASecondWatcherAnotherSourceAndItsOwnFolder) {
 TEST_F(Watch, SetsABadFileAsideUntilItIsMendedAndEndsWhenCancelled) {
   land("in/1.csv", "id,t\n1,a\n");
   land("in/2.csv", "id,t\n2,\"b\n");
-  EXPECT_EQ(failure_of(once()), Code::bad_data);
 
   Job lasting = job(Command::watch, "in", "out", {{"rows", "9"}, {"poll", "1"}, {"settle", "0"}});
   std::vector<std::string> troubles;
@@ -151,6 +150,40 @@ TEST_F(Watch, SetsABadFileAsideUntilItIsMendedAndEndsWhenCancelled) {
   EXPECT_EQ(run_with(lasting).rows, 2U);
   EXPECT_THAT(troubles, ElementsAre(path("in/2.csv")));
   EXPECT_EQ(get("out/round_00001/part_00000.csv"), "id,t\n2,b\n");
+}
+
+TEST_F(Watch, OnceSetsAllBadFilesAsideAndPublishesTheRest) {
+  land("in/1.csv", "id,city\n1,Oslo\n");
+  land("in/2.csv", "id,t\n2,\"b\n");
+  land("in/3.csv", "id,t\n3,c\n");
+  land("in/4.csv", "id,t\n4,d\n");
+  for (const uint64_t rows : {2, 0}) {
+    const Report report = run_with(once());
+    EXPECT_EQ(report.rows, rows);
+    ASSERT_EQ(report.set_aside.size(), 2U);
+    EXPECT_THAT(report.set_aside[0].what(), HasSubstr("in/1.csv: its columns differ"));
+  }
+  EXPECT_EQ(rounds_in(*this), (Files{{"round_00000/part_00000.csv", "id,t\n3,c\n4,d\n"}}));
+}
+
+TEST_F(Watch, RoundsKeepTheFormOfTheFirstOnceItIsGone) {
+  land("in/day=1/a.csv", "id;qty\r\n1;5\r\n");
+  run_with(once({{"drop-header", ""}}));
+  fs::remove_all(path("out/round_00000"));
+  land("in/day=2/b.csv", "qty,id\n7,2\n");
+  run_with(once({{"drop-header", ""}}));
+  EXPECT_EQ(rounds_in(*this), (Files{{"round_00001/part_00000.csv", "2;7;2\r\n"}}));
+}
+
+TEST_F(Watch, AStateWithoutAFormGoesByItsLastRound) {
+  land("in/a.csv", "id,qty\n1,5\n");
+  run_with(once());
+  engine::WatchState state = engine::parse_watch_state(get(std::string("out/") + state_name), "state");
+  state.table.reset();
+  put(std::string("out/") + state_name, to_text(state));
+  land("in/b.csv", "qty,id\n7,2\n");
+  run_with(once());
+  EXPECT_EQ(get("out/round_00001/part_00000.csv"), "id,qty\n2,7\n");
 }
 
 TEST(WatchState, ReadsAndWritesVersion1) {

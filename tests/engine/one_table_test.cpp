@@ -1,0 +1,75 @@
+// One output folder is one table: what is added to it takes the form of what is there.
+#include "support/jobs.h"
+
+namespace cleave::test {
+namespace {
+
+struct Addition {
+  const char* name;
+  std::string first;
+  std::string second;
+  std::string flags;
+  std::string part;  // or else the words of the refusal
+  bool is_refused = false;
+};
+
+// clang-format off
+const Addition additions[] = {
+  {"OtherOrderAndDialect", "id,qty,price\r\n1,5,100\r\n", "PRICE;id;qty\n2,5;2;7\n", "", "id,qty,price\r\n2,7,\"2,5\"\r\n"},
+  {"Bom", "\xEF\xBB\xBFid\n1\n", "id\n2\n", "", "\xEF\xBB\xBFid\n2\n"},
+  {"LongDelimiter", "id~|~t\n1~|~a\n", "id,t\n2,b\n", "", "id~|~t\n2~|~b\n"},
+  {"StatedDelimiter", "id t\n1 a\n", "t id\nb 2\n", "--delimiter=\\x20", "id t\n2 b\n"},
+  {"SparksEscape", "id,t\n1,\"\\\"a\\\" b\"\n", "id,t\n2,\"c\"\"\"\n", "", "id,t\n2,\"c\\\"\"\n"},
+  {"NoHeader", "1,a\n", "2;b\n", "", "2,b\n"},
+  {"StatedNoHeader", "a,b\n1,2\n", "c,d\n3,4\n", "--no-header", "c,d\n3,4\n"},
+  {"DroppedHeader", "id,qty\n1,5\n", "qty,id\n7,2\n", "--drop-header", "2,7\n"},
+  {"SkippedLines", "x\nid,t\n1,a\n", "y\nt,id\nb,2\n", "--skip=1", "id,t\n2,b\n"},
+  {"KeptTitles", "# x\nid,t\n1,a\n", "# y\nt,id\nb,2\n", "--keep-title", "# y\nid,t\n2,b\n"},
+  {"TwoHeaderRows", "id,temp\n,C\n1,20\n", "temp,id\nC,\n21,2\n", "--header-rows=2", "id,temp\n,C\n2,21\n"},
+  {"SourceColumn", "id,t\n1,a\n", "t,id\nb,2\n", "--source-column=from", "id,t,from\n2,b,second.txt\n"},
+  {"FewerColumnsUnderUnion", "id,t\n1,a\n", "id\n2\n", "--union", "id,t\n2,\n"},
+  {"MoreColumnsUnderUnion", "id\n1\n", "id,t\n2,b\n", "--union", "has 't'", true},
+  {"OtherColumns", "id,t\n1,a\n", "id,city\n2,b\n", "", "has 'city' and lacks 't'", true},
+  {"OtherColumnsUnderADroppedHeader", "id,t\n1,a\n", "id,city\n2,b\n", "--drop-header", "has 'city'", true},
+  {"LostHeader", "id,t\n1,a\n", "2,b\n", "", "no header", true},
+  {"GainedHeader", "1,a\n", "id,t\n2,b\n", "", "a header", true},
+  {"OtherWidth", "1,a\n", "2,b,c\n", "", "3 columns", true},
+  {"JsonLines", "1\n", "{\"a\":1}\n", "", "is JSON Lines", true},
+};
+// clang-format on
+
+class OneTable : public testing::TestWithParam<size_t>, protected Jobs {};
+
+TEST_P(OneTable, Appending) {
+  const Addition& addition = additions[GetParam()];
+  put("first.csv", addition.first);
+  put("second.txt", addition.second);
+  const std::string flags = " --output=out --rows=9 --append --no-sync " + addition.flags;
+  run("split first.csv" + flags);
+  if (addition.is_refused) {
+    EXPECT_TRUE(refuses("split second.txt" + flags, Code::mismatch, {"second.txt", addition.part}));
+    return;
+  }
+  EXPECT_EQ(run("split second.txt" + flags).parts.at(0).path, "out/second_00000.csv");
+  EXPECT_EQ(get("out/second_00000.csv"), addition.part);
+
+  run("split second.txt --plan=plan --tasks=1" + flags);
+  run("task plan 0");
+  run("commit plan");
+  EXPECT_EQ(get("out/second_00001.csv"), addition.part);
+}
+
+INSTANTIATE_TEST_SUITE_P(Output, OneTable, testing::Range<size_t>(0, std::size(additions)),
+                         [](const auto& test) { return additions[test.param].name; });
+
+TEST(OneTableByKey, ANewFolderTakesTheFormOfTheOthers) {
+  const Jobs jobs;
+  jobs.put("t.csv", "k,id,qty\na,1,5\n");
+  jobs.run("split t.csv --output=out --by=k --drop-key");
+  jobs.put("t.csv", "qty,id,k\n7,2,b\n");
+  jobs.run("split t.csv --output=out --by=k --drop-key --append");
+  EXPECT_EQ(jobs.get("out/k=b/t_00000.csv"), "id,qty\n2,7\n");
+}
+
+}  // namespace
+}  // namespace cleave::test
