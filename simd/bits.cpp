@@ -76,9 +76,9 @@ size_t nth_bit(const uint64_t* bits, size_t begin, size_t end, uint64_t n) {
 
 // Lists the ends of a stretch first, storing one for every word whether it has any or not: a branch on that
 // could not be predicted.
-size_t mark_uneven_records(const uint64_t* ends, const uint64_t* delimiters, size_t size_bytes, size_t width,
-                           uint64_t* uneven) {
-  return with_best_popcount([=] {
+size_t mark_odd_records(std::string_view text, const uint64_t* ends, const uint64_t* delimiters,
+                        const UsualRecord& usual, uint64_t* odd) {
+  return with_best_popcount([=, &usual] {
     constexpr size_t stretch_words = 16;
     struct End {
       size_t past;
@@ -88,7 +88,7 @@ size_t mark_uneven_records(const uint64_t* ends, const uint64_t* delimiters, siz
     size_t longest_bytes = 0;
     End previous{0, 0};
     size_t seen = 0;
-    for (size_t word = 0, words = (size_bytes + 63) / 64; word < words;) {
+    for (size_t word = 0, words = (text.size() + 63) / 64; word < words;) {
       size_t count = 0;
       for (const size_t stop = std::min(words, word + stretch_words); word < stop; ++word) {
         uint64_t rest = ends[word];
@@ -104,7 +104,8 @@ size_t mark_uneven_records(const uint64_t* ends, const uint64_t* delimiters, siz
       for (size_t at = 0; at < count; previous = found[at++]) {
         longest_bytes = std::max(longest_bytes, found[at].past - previous.past);
         const size_t fields = found[at].delimiters_before - previous.delimiters_before + 1;
-        if (fields != width) set_bit(uneven, previous.past);
+        if (fields != usual.width || usual.is_odd_start[static_cast<unsigned char>(text[previous.past])])
+          set_bit(odd, previous.past);
       }
     }
     return longest_bytes;

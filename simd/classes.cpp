@@ -26,7 +26,14 @@ bool any_byte(std::string_view text, Predicate matches) {
 }  // namespace
 
 bool is_ascii(std::string_view bytes) {
-  return !any_byte(bytes, []<typename Bytes>(Bytes some) { return some < Bytes(0); });
+  // One test for all the batches, since nearly all text passes.
+  const auto* data = reinterpret_cast<const int8_t*>(bytes.data());
+  Batch all(0);
+  size_t at = 0;
+#pragma GCC unroll 4
+  for (; at + Batch::size <= bytes.size(); at += Batch::size) all |= Batch::load_unaligned(data + at);
+  return !xsimd::any(all < Batch(0)) &&
+         std::all_of(data + at, data + bytes.size(), [](int8_t byte) { return byte >= 0; });
 }
 
 bool has_control(std::string_view bytes) {

@@ -23,6 +23,7 @@ class Machine {
     summary_.may_be_empty |=
         alphabet_.cr_ends_records ||
         (place_of(state_) == record_start && (byte <= ' ' || byte == alphabet_.delimiter_start()));
+    summary_.loose_quote |= !alphabet_.long_delimiter.empty();
     if (!alphabet_.long_delimiter.empty() && place_of(state_) != quoted && !has(state_, flag::escaped)) {
       if (const std::optional<Boundary> boundary = step_on_long_delimiter(byte, at)) return *boundary;
     }
@@ -40,10 +41,14 @@ class Machine {
       state_.bits = new_field();
       return Boundary::field;
     } else if (byte == alphabet_.quote && (at_field_start() || place == closed)) {
+      summary_.loose_quote |= has(state_, flag::indented);
       state_.bits = quoted | (state_.bits & flag::multiline);
     } else if (byte == alphabet_.space) {
-      state_.bits = at_field_start() ? new_field() : after_padding();
+      summary_.loose_quote |= place == closed;
+      state_.bits = at_field_start() && alphabet_.quote != Alphabet::unused ? field_start | flag::indented
+                                                                            : after_padding();
     } else {
+      summary_.loose_quote |= place == closed || byte == alphabet_.quote;
       step_on_text(byte, at);
     }
     return Boundary::none;

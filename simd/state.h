@@ -23,11 +23,12 @@ inline constexpr uint32_t escaped = 1U << 3;    // the next byte is protected
 inline constexpr uint32_t after_cr = 1U << 4;   // the last byte was a CR, neither quoted nor escaped
 inline constexpr uint32_t multiline = 1U << 5;  // the quoted field spans lines
 inline constexpr uint32_t backslash = 1U << 6;  // one stands before the next quote, or the closing one
+inline constexpr uint32_t indented = 1U << 7;   // the field has started with spaces
 inline constexpr uint32_t suspect = multiline | backslash;
 }  // namespace flag
 
 // The bits from here on count how many bytes of a long delimiter have just been seen.
-inline constexpr uint32_t matched_shift = 7;
+inline constexpr uint32_t matched_shift = 8;
 
 inline size_t matched_bytes(State state) { return state.bits >> matched_shift; }
 inline Place place_of(State state) { return static_cast<Place>(state.bits & place_bits); }

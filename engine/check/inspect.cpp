@@ -49,7 +49,9 @@ void describe_rows(const Table& table, const Findings& findings, std::vector<std
   for (size_t kind = 0; kind < findings.found.size(); ++kind) {
     const auto& [rows, first] = findings.found[kind];
     if (!first) continue;
-    notes.push_back(fmt::format("{}: {}, the first in {}, record {} (line {})", sentences[kind], rows,
+    const std::string count =
+        static_cast<Problem>(kind) == Problem::line_break ? "" : fmt::format("{}, ", rows);
+    notes.push_back(fmt::format("{}: {}the first in {}, record {} (line {})", sentences[kind], count,
                                 table.path(first->input), first->position.record, first->position.line));
   }
   notes.push_back(fmt::format("the longest record has {} bytes", findings.longest_bytes));

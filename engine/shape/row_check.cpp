@@ -34,16 +34,15 @@ class RowChecker {
   }
 
   CheckedSpan check(RowCheck level) {
-    find_uneven_rows();
+    look_at_odd_rows();
     find_each(Problem::nul_byte, [this](size_t from) { return text_.find('\0', from); });
     if (table_.kind() == Format::Kind::jsonl) find_bad_json();
-    if (!layout_.names_unlike_rows.empty()) find_repeated_headers();
     if (level >= RowCheck::for_loader && seen_.non_ascii && !is_valid_utf8(text_))
       find_each(Problem::not_utf8,
                 [this](size_t from) { return from + io::find_invalid_utf8(text_.substr(from)); });
-    if (level >= RowCheck::for_loader && dialect_.quote)
+    if (level >= RowCheck::for_loader && dialect_.quote && seen_.loose_quote)
       find_each(Problem::loose_quote, [this](size_t from) { return find_loose_quote(from); });
-    if (level == RowCheck::inspect && seen_.quoted_break) find_line_breaks();
+    if (level == RowCheck::inspect && seen_.quoted_break) find_first_line_break();
     std::ranges::stable_sort(checked_.flaws, {}, &Flaw::at);
     return std::move(checked_);
   }
@@ -51,7 +50,7 @@ class RowChecker {
  private:
   uint64_t* ends() const { return reinterpret_cast<uint64_t*>(bitmaps_.data()); }
   uint64_t* delimiters() const { return ends() + words_; }
-  uint64_t* uneven() const { return ends() + 2 * words_; }
+  uint64_t* odd() const { return ends() + 2 * words_; }
 
   size_t record_begin(size_t at) const { return simd::last_bit(ends(), 0, at) + 1; }
   size_t record_end(size_t at) const { return simd::first_bit(ends(), at, text_.size()) + 1; }
@@ -65,52 +64,45 @@ class RowChecker {
     for (size_t at = find(0); at < text_.size(); at = find(record_end(at))) add(problem, record_begin(at));
   }
 
-  void for_each_record(auto visit) const {
-    for (size_t begin = 0, end = 0; begin < text_.size(); begin = end) {
-      end = record_end(begin);
-      visit(begin, end);
+  void look_at_odd_rows() {
+    simd::UsualRecord usual{layout_.width};
+    if (!layout_.names_unlike_rows.empty()) {
+      const std::string& name = layout_.names_unlike_rows[0];
+      const char letter = ascii_lower(name.empty() ? dialect_.delimiter.value_or(' ').text()[0] : name[0]);
+      const char capital = is_lower(letter) ? static_cast<char>(letter - 'a' + 'A') : letter;
+      for (const unsigned char byte :
+           {letter, capital, dialect_.quote.value_or(' '), ' ', '\n', io::utf8_bom[0]})
+        usual.is_odd_start[byte] = true;
     }
-  }
-
-  void find_uneven_rows() {
-    std::fill_n(uneven(), words_, 0);
-    checked_.longest_bytes =
-        simd::mark_uneven_records(ends(), delimiters(), text_.size(), layout_.width, uneven());
-    for (size_t at = 0; (at = simd::first_bit(uneven(), at, text_.size())) != simd::nowhere; ++at) {
+    std::fill_n(odd(), words_, 0);
+    checked_.longest_bytes = simd::mark_odd_records(text_, ends(), delimiters(), usual, odd());
+    for (size_t at = 0; (at = simd::first_bit(odd(), at, text_.size())) != simd::nowhere; ++at) {
       const size_t end = record_end(at);
-      if (table_.drops(text_of(at, end), dialect_)) continue;
-      add(simd::count_bits(delimiters(), at, end) < layout_.width ? Problem::short_row : Problem::long_row,
-          at);
+      const size_t width = simd::count_bits(delimiters(), at, end) + 1;
+      if (width == layout_.width) {
+        if (repeats_header(text_.substr(at, end - at))) add(Problem::repeated_header, at);
+      } else if (!table_.drops(text_of(at, end), dialect_)) {
+        add(width < layout_.width ? Problem::short_row : Problem::long_row, at);
+      }
     }
   }
 
   void find_bad_json() {
-    for_each_record([this](size_t begin, size_t end) {
+    for (size_t begin = 0, end = 0; begin < text_.size(); begin = end) {
+      end = record_end(begin);
       const std::string_view line = text_of(begin, end);
       if (!is_one_json_value(line) && !table_.drops(line, dialect_)) add(Problem::bad_json, begin);
-    });
+    }
   }
 
   // As when files were joined with cat, so it may have a BOM, and quotes or capitals of its own.
-  void find_repeated_headers() {
+  bool repeats_header(std::string_view record) {
     const std::vector<std::string>& names = layout_.names_unlike_rows;
-    const std::string_view first(names[0].begin(), std::ranges::find_if(names[0], [&](char byte) {
-                                   return !is_ascii(byte) || byte == dialect_.quote;
-                                 }));
-    for_each_record([&](size_t begin, size_t end) {
-      std::string_view start = text_.substr(begin, end - begin);
-      if (is_digit(start[0]) && !(first.empty() || is_digit(first[0]))) return;
-      if (dialect_.cr_ends_records && start.size() > 1 && start[0] == '\n') start.remove_prefix(1);
-      if (start.starts_with(io::utf8_bom)) start.remove_prefix(io::utf8_bom.size());
-      const std::string_view name =
-          io::trimmed(start.substr(0, first.size() + 8), dialect_.quote == '\'' ? " '" : " \"");
-      if (!std::ranges::equal(name.substr(0, first.size()), first, {}, ascii_lower, ascii_lower) ||
-          has_more_digits(start, names))
-        return;
-      const Sample sample = take_sample(run_.scan(), dialect_, start, 1);
-      if (!sample.rows.empty() && describe_difference(names, values_of(sample.rows[0], dialect_)).empty())
-        add(Problem::repeated_header, begin);
-    });
+    if (has_more_digits(record, names)) return false;
+    if (dialect_.cr_ends_records && record.size() > 1 && record[0] == '\n') record.remove_prefix(1);
+    if (record.starts_with(io::utf8_bom)) record.remove_prefix(io::utf8_bom.size());
+    const Sample sample = take_sample(run_.scan(), dialect_, record, 1);
+    return !sample.rows.empty() && describe_difference(names, values_of(sample.rows[0], dialect_)).empty();
   }
 
   // Rules out nearly every row that starts as the header does, before it is taken apart.
@@ -143,10 +135,11 @@ class RowChecker {
     return npos;
   }
 
-  void find_line_breaks() {
-    for_each_record([this](size_t begin, size_t end) {
-      if (simd::needs_quotes(text_of(begin, end), '\n', '\n')) add(Problem::line_break, begin);
-    });
+  void find_first_line_break() {
+    size_t at = 0;
+    while (at < text_.size() && !simd::needs_quotes(text_of(at, record_end(at)), '\n', '\n'))
+      at = record_end(at);
+    if (at < text_.size()) add(Problem::line_break, at);
   }
 
   Run& run_;

@@ -9,7 +9,7 @@
 namespace cleave::engine {
 
 void Encodings::look_at(size_t input, uint64_t offset, std::string_view records) {
-  constexpr size_t step_bytes = 256;
+  constexpr size_t step_bytes = 512;
   if (verdicts_.empty()) return;
   const uint64_t rank = ~offset << 1U;
   uint64_t known = verdicts_[input].load(std::memory_order_relaxed);

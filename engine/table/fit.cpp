@@ -19,7 +19,9 @@
 namespace cleave::engine {
 namespace {
 
-constexpr size_t glance_bytes = 8 * io::KiB;
+// How much of an input is searched for quoting of its own. Among thousands, more would slow the job by a
+// tenth.
+size_t glance_bytes(const Inputs& inputs) { return inputs.entries.size() > 4096 ? 512 : 32 * io::KiB; }
 
 // Whether the line under a header could be its underline or its units.
 bool may_extend_header(std::string_view below, bool has_typed_column) {
@@ -42,7 +44,7 @@ std::shared_ptr<const Layout> Table::fit(Cursor& cursor, size_t input) const {
   require_same_kind(cursor, input);
   if (!has_header() && !is_first && starts_like_a_row(cursor)) {
     refuse_binary(cursor.peek(1024).bytes, path(input), format_);
-    if (kind() == Format::Kind::jsonl) refuse_other_json(cursor.peek(glance_bytes), 1, path(input));
+    if (kind() == Format::Kind::jsonl) refuse_other_json(cursor.peek(glance_bytes(*inputs_)), 1, path(input));
     return bare_layout_;
   }
   std::optional<Opening> later;
@@ -86,12 +88,12 @@ std::shared_ptr<const Layout> Table::recall(Cursor& cursor) const {
   for (const KnownStart& known : known_starts_) longest = std::max(longest, known.preamble.size());
   if (longest == 0) return nullptr;
   lock.unlock();
-  const std::string_view start = cursor.peek(longest + glance_bytes).bytes;
+  const std::string_view start = cursor.peek(longest + glance_bytes(*inputs_)).bytes;
   lock.lock();
   for (const KnownStart& known : known_starts_) {
     if (!start.starts_with(known.preamble)) continue;
     const Layout& layout = *known.layout;
-    const std::string_view below = start.substr(layout.preamble.size_bytes, glance_bytes);
+    const std::string_view below = start.substr(layout.preamble.size_bytes, glance_bytes(*inputs_));
     if ((format_.header_rows || !may_extend_header(below, !layout.names_unlike_rows.empty())) &&
         has_quoting(below, layout.dialect))
       return known.layout;
@@ -119,7 +121,7 @@ void Table::require_same_kind(Cursor& cursor, size_t input) const {
 
 // What recall() is for a table without a header: one look at the first record, instead of weighing a sample.
 bool Table::starts_like_a_row(Cursor& cursor) const {
-  const std::string_view start = cursor.peek(glance_bytes).bytes;
+  const std::string_view start = cursor.peek(std::max<size_t>(glance_bytes(*inputs_), 1024)).bytes;
   const bool may_hide_delimiter = format_.kind == Format::Kind::csv && first_.width == 1;
   if (format_.skip_lines || may_hide_delimiter || start.starts_with(io::utf8_bom) || start.starts_with('#'))
     return false;

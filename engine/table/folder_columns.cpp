@@ -11,8 +11,9 @@ namespace cleave::engine {
 namespace {
 
 std::string_view folders_of(const Inputs& inputs, size_t input) {
-  const std::string_view path = inputs.path(input);
-  return io::folder_of(path.substr(std::min<size_t>(inputs.entries[input].folder_bytes, path.size())));
+  std::string_view path = inputs.path(input);
+  path.remove_prefix(std::min<size_t>(inputs.entries[input].folder_bytes, path.size()));
+  return path.find('=') == std::string_view::npos ? "" : io::folder_of(path);
 }
 
 void for_each_key(std::string_view folders, auto take) {

@@ -24,7 +24,7 @@ enum class Problem {
   // A loader refuses the first of these, and gets the second mended.
   not_utf8,
   loose_quote,
-  line_break,
+  line_break,  // only the first of each block is looked for
   kinds,
 };
 

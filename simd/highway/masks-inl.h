@@ -135,6 +135,10 @@ struct Search {
   Mask* mask;
 };
 
+// A search for spaces and control bytes, and perhaps for one more byte.
+template <bool finds_byte>
+struct SpacesAnd : Search {};
+
 // What the first pass over a stripe learns besides its searches.
 struct Glance {
   bool has_cr = false;
@@ -156,10 +160,9 @@ class Stripe {
   std::string_view bytes() const { return bytes_; }
   size_t word_count() const { return (bytes_.size() + 63) / 64; }
 
-  // Runs the searches in one pass. With `marks_spaces`, the last one also finds spaces and control bytes.
-  // A caller that ignores the result does not pay for it.
-  template <bool marks_spaces = false, size_t Count>
-  HWY_INLINE Glance find(const Search (&searches)[Count]) const {
+  // Runs the searches in one pass. A caller that ignores the result does not pay for it.
+  template <size_t Count, class... Spaces>
+  HWY_INLINE Glance find(const Search (&searches)[Count], const Spaces&... spaces) const {
     const ByteTag tag;
     const size_t whole_words = bytes_.size() / 64;
     const auto* bytes = reinterpret_cast<const uint8_t*>(bytes_.data());
@@ -167,24 +170,44 @@ class Stripe {
     Bytes all = hn::Zero(tag);
 #pragma GCC unroll 2
     for (size_t word = 0; word < whole_words; ++word) {
-      find_in_word<marks_spaces>(bytes + word * 64, word, searches, crs, all);
+      find_in_word(bytes + word * 64, word, crs, all, searches, spaces...);
     }
-    const size_t rest = bytes_.size() % 64;
-    if (rest != 0) find_in_word<marks_spaces>(tail_, whole_words, searches, crs, all);
+    if (bytes_.size() % 64 != 0) find_in_word(tail_, whole_words, crs, all, searches, spaces...);
 #pragma GCC unroll 4
-    for (const Search& search : searches) {
-      if (rest != 0) (*search.mask)[whole_words] &= (uint64_t{1} << rest) - 1;
-      hn::StoreU(no_bits(), WordTag(), search.mask->words() + word_count());
-    }
+    for (const Search& search : searches) clear_past_end(*search.mask);
+    (clear_past_end(*spaces.mask), ...);
     return {!hn::AllFalse(tag, crs), !hn::AllFalse(tag, hn::TestBit(all, hn::Set(tag, 0x80)))};
   }
 
  private:
-  template <bool marks_spaces, size_t Count>
-  HWY_INLINE static void find_in_word(const uint8_t* bytes, size_t word, const Search (&searches)[Count],
-                                      hn::Mask<ByteTag>& crs, Bytes& all) {
+  static constexpr size_t part_count = 64 / byte_lanes;
+
+  HWY_INLINE void clear_past_end(Mask& mask) const {
+    if (const size_t rest = bytes_.size() % 64) mask[bytes_.size() / 64] &= (uint64_t{1} << rest) - 1;
+    hn::StoreU(no_bits(), WordTag(), mask.words() + word_count());
+  }
+
+  HWY_INLINE static hn::Mask<ByteTag> match(Bytes bytes, const Search& search) {
+    return hn::Eq(bytes, hn::Set(ByteTag(), static_cast<uint8_t>(search.byte)));
+  }
+
+  template <bool finds_byte>
+  HWY_INLINE static hn::Mask<ByteTag> match(Bytes bytes, const SpacesAnd<finds_byte>& search) {
+    const auto spaces = hn::Lt(bytes, hn::Set(ByteTag(), ' ' + 1));
+    return finds_byte ? hn::Or(spaces, match(bytes, static_cast<const Search&>(search))) : spaces;
+  }
+
+  template <class AnySearch>
+  HWY_INLINE static void mark(const Bytes (&parts)[part_count], size_t word, const AnySearch& search) {
+    auto* bits = reinterpret_cast<uint8_t*>(search.mask->words() + word);
+#pragma GCC unroll 4
+    for (const Bytes& part : parts) bits += hn::StoreMaskBits(ByteTag(), match(part, search), bits);
+  }
+
+  template <size_t Count, class... Spaces>
+  HWY_INLINE static void find_in_word(const uint8_t* bytes, size_t word, hn::Mask<ByteTag>& crs, Bytes& all,
+                                      const Search (&searches)[Count], const Spaces&... spaces) {
     const ByteTag tag;
-    constexpr size_t part_count = 64 / byte_lanes;
     Bytes parts[part_count];
 #pragma GCC unroll 4
     for (size_t part = 0; part < part_count; ++part) {
@@ -193,17 +216,8 @@ class Stripe {
       all = hn::Or(all, parts[part]);
     }
 #pragma GCC unroll 4
-    for (size_t index = 0; index < Count; ++index) {
-      const Bytes wanted = hn::Set(tag, static_cast<uint8_t>(searches[index].byte));
-      auto* bits = reinterpret_cast<uint8_t*>(searches[index].mask->words() + word);
-#pragma GCC unroll 4
-      for (size_t part = 0; part < part_count; ++part) {
-        auto found = hn::Eq(parts[part], wanted);
-        if (marks_spaces && index + 1 == Count)
-          found = hn::Or(found, hn::Lt(parts[part], hn::Set(tag, ' ' + 1)));
-        bits += hn::StoreMaskBits(tag, found, bits);
-      }
-    }
+    for (const Search& search : searches) mark(parts, word, search);
+    (mark(parts, word, spaces), ...);
   }
 
   std::string_view bytes_;

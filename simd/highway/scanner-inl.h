@@ -52,6 +52,8 @@ class Scanner {
       return summary_.add(scan_scalar(dialect_, state_, bytes, ends, delimiters), offset);
 
     seen_.may_be_empty = alphabet_.cr_ends_records || has_empty_start();
+    seen_.loose_quote |=
+        has_long_delimiter() || (quoting_ && has(state_, flag::indented) && test_bit(quotes_.words(), 0));
     summary_.add(seen_, offset);
     std::copy_n(ends_.words(), word_count_, ends);
     if (delimiters != nullptr) {
@@ -97,9 +99,10 @@ class Scanner {
   }
 
   bool has_empty_start() const {
+    const Mask& more = starts_lack_delimiters_ ? delimiters_ : empty_starts_;
     Words found = no_bits();
     for (size_t word = 0; word < word_count_; word += word_lanes)
-      found |= after(ends_, word) & empty_starts_.at(word);
+      found |= after(ends_, word) & (empty_starts_.at(word) | more.at(word));
     return any(found);
   }
 
@@ -162,13 +165,15 @@ class Scanner {
     const Search quotes{alphabet_.quote, &quotes_};
     const Search delimiters{alphabet_.delimiter, &delimiters_};
     const bool has_quote = alphabet_.quote != Alphabet::unused;
-    const Search empty_starts{std::max(0, alphabet_.delimiter_start()), &empty_starts_};
+    const SpacesAnd<true> empty_starts{std::max(0, alphabet_.delimiter_start()), &empty_starts_};
+    const SpacesAnd<false> spaces{0, &empty_starts_};
     // Quotes call for delimiters. One pass for both is quicker, and the last stripe foretells this one.
     const bool one_pass =
         has_quote && alphabet_.delimiter != Alphabet::unused && (quoting_ || wants_delimiters);
-    const Glance glance = one_pass    ? stripe_.find<true>({terminators, quotes, delimiters, empty_starts})
-                          : has_quote ? stripe_.find<true>({terminators, quotes, empty_starts})
-                                      : stripe_.find<true>({terminators, empty_starts});
+    const Glance glance = one_pass    ? stripe_.find({terminators, quotes, delimiters}, spaces)
+                          : has_quote ? stripe_.find({terminators, quotes}, empty_starts)
+                                      : stripe_.find({terminators}, empty_starts);
+    starts_lack_delimiters_ = one_pass;
     seen_.non_ascii = glance.non_ascii;
     if (escaping_) {
       seen_.inner_lines = terminators_.count_shared(word_count_, escaped_);
@@ -199,6 +204,7 @@ class Scanner {
     }
     running_parity(quotes_, word_count_, place_of(state_) == quoted, inside_);
     if (!find_ends<cr, Quotes::unchecked>()) {
+      seen_.loose_quote = true;
       drop_stray_quotes<cr>();
       find_ends<cr, Quotes::checked>();
     }
@@ -293,6 +299,8 @@ class Scanner {
     uint64_t backslash_carry = has(state_, flag::backslash) && place_of(state_) == quoted;
     uint64_t closing_carry = has(state_, flag::backslash) && place_of(state_) != quoted;
     uint64_t padding_carries[2] = {};
+    uint64_t quote_carry = quotes_.history();
+    size_t text_after_quote = nowhere;
     for (size_t word = 0; word < word_count_; ++word) {
       const uint64_t quotes = quotes_[word];
       const uint64_t inside = inside_[word];
@@ -306,7 +314,11 @@ class Scanner {
                 seen_.text_after_multiline_field);
       note_sign(past_run(backslash, padding, padding_carries[1]) & ~field_ends, word,
                 seen_.text_after_backslash_quote);
+      note_sign(
+          after(quotes, quote_carry) & ~(quotes | inside | field_ends | (cr == Cr::absent ? 0 : crs_[word])),
+          word, text_after_quote);
     }
+    seen_.loose_quote |= text_after_quote != nowhere;
   }
 
   void note_sign(uint64_t marks, size_t word, size_t& first) const {
@@ -356,9 +368,10 @@ class Scanner {
   Stripe stripe_;
   Summary seen_;  // in the stripe
   size_t word_count_ = 0;
-  bool escaping_ = false;          // the stripe has escapes, and `escaped_` is filled
-  bool quoting_ = false;           // quotes matter in the stripe, and `inside_` is filled
-  bool text_after_quote_ = false;  // a closing quote may have text after it
+  bool escaping_ = false;                // the stripe has escapes, and `escaped_` is filled
+  bool quoting_ = false;                 // quotes matter in the stripe, and `inside_` is filled
+  bool starts_lack_delimiters_ = false;  // `empty_starts_` does, since `delimiters_` is filled
+  bool text_after_quote_ = false;        // a closing quote may have text after it
   Mask terminators_, crs_, quotes_, delimiters_, spaces_, backslashes_;
   Mask empty_starts_;  // the bytes with which a record that says nothing can start
   Mask delimiter_leads_;

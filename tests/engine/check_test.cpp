@@ -60,7 +60,7 @@ TEST(Inspect, NamesTheFirstOfEachThingThatTripsALoader) {
     EXPECT_EQ(report.rows, 8);
     for (const char* words :
          {"byte order mark", "column 3 has no name", "column 4 repeats", "1 blank line",
-          "columns: 2, the first in t.csv, record 4", "an option: 1, the first in t.csv, record 5 (line 5)",
+          "columns: 2, the first in t.csv, record 4", "an option: the first in t.csv, record 5 (line 5)",
           "--for mends: 1, the first in t.csv, record 6 (line 7)",
           "Redshift refuse: 1, the first in t.csv, record 7", "a file): 1, the first in t.csv, record 8",
           "columns: 1, the first in t.csv, record 9", "has 12 bytes"}) {

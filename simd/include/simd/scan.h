@@ -65,6 +65,8 @@ struct Summary {
   // Always set where CR ends records.
   bool may_be_empty = false;
   bool non_ascii = false;
+  // A quote stood where RFC 4180 has none, or text followed a closing one. Always set under a long delimiter.
+  bool loose_quote = false;
   bool quoted_break = false;  // an LF or CR stood inside quotes, or behind an escape
   // Signs of the wrong dialect: the first byte of text, other than spaces and CRs, after a closing quote ...
   size_t text_after_multiline_field = nowhere;  // ... of a field that spans lines
