@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <charconv>
+#include <cstring>
 
 namespace cleave::io {
 
@@ -81,12 +82,16 @@ std::string join_path(std::string_view folder, std::string_view name) {
   return path;
 }
 
-std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+std::string_view base_name(std::string_view path) {
+  // These run for every input, and rfind goes a byte at a time.
+  const auto* slash =
+      path.empty() ? nullptr : static_cast<const char*>(memrchr(path.data(), '/', path.size()));
+  return slash == nullptr ? path : path.substr(slash + 1 - path.data());
+}
 
 std::string_view folder_of(std::string_view path) {
-  const size_t slash = path.rfind('/');
-  if (slash == std::string_view::npos) return {};
-  return path.substr(0, slash == 0 ? 1 : slash);
+  const size_t with_slash = path.size() - base_name(path).size();
+  return path.substr(0, with_slash <= 1 ? with_slash : with_slash - 1);
 }
 
 }  // namespace cleave::io

@@ -25,15 +25,22 @@ bool any_byte(std::string_view text, Predicate matches) {
 
 }  // namespace
 
-bool is_ascii(std::string_view bytes) {
-  // One test for all the batches, since nearly all text passes.
+size_t ascii_prefix_size(std::string_view bytes) {
+  // Several batches share one test, since nearly all text passes.
+  constexpr size_t step_bytes = 4 * Batch::size;
   const auto* data = reinterpret_cast<const int8_t*>(bytes.data());
-  Batch all(0);
   size_t at = 0;
+  for (; at + step_bytes <= bytes.size(); at += step_bytes) {
+    Batch all(0);
 #pragma GCC unroll 4
-  for (; at + Batch::size <= bytes.size(); at += Batch::size) all |= Batch::load_unaligned(data + at);
-  return !xsimd::any(all < Batch(0)) &&
-         std::all_of(data + at, data + bytes.size(), [](int8_t byte) { return byte >= 0; });
+    for (size_t part = 0; part < step_bytes; part += Batch::size)
+      all |= Batch::load_unaligned(data + at + part);
+    if (xsimd::any(all < Batch(0))) break;
+  }
+  while (at + Batch::size <= bytes.size() && !xsimd::any(Batch::load_unaligned(data + at) < Batch(0)))
+    at += Batch::size;
+  while (at < bytes.size() && data[at] >= 0) ++at;
+  return at;
 }
 
 bool has_control(std::string_view bytes) {

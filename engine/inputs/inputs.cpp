@@ -73,7 +73,7 @@ std::vector<io::Entry> expand(Run& run, const std::string& folder, const std::st
     if (own || excluded) run.tally().remark(own ? Remark::own_output : Remark::excluded, 1);
     if (own || excluded) return true;
     const std::string_view name = io::base_name(below);
-    const bool is_no_data = is_named_as_no_data(name) && !is_named_by(run.job().include, name);
+    const bool is_no_data = has_non_data_name(name) && !is_named_by(run.job().include, name);
     if (is_no_data) run.tally().remark(Remark::no_data, 1, 0, file.path);
     return is_no_data;
   });

@@ -45,6 +45,27 @@ uint64_t leading_bytes(std::string_view key) {
   return lead;
 }
 
+// In place, since a second list would cost its page faults. Walking each cycle first lets the entries be
+// prefetched.
+void permute(std::vector<io::Entry>& files, std::vector<Rank>& order) {
+  constexpr size_t ahead = 8;
+  std::vector<size_t> cycle;
+  for (size_t start = 0; start < order.size(); ++start) {
+    if (order[start].file == start) continue;
+    cycle.clear();
+    for (size_t at = start; order[at].file != at; at = std::exchange(order[at].file, at)) cycle.push_back(at);
+    io::Entry first = std::move(files[start]);
+    for (size_t step = 0; step + 1 < cycle.size(); ++step) {
+      const io::Entry& later = files[cycle[std::min(step + ahead, cycle.size() - 1)]];
+      __builtin_prefetch(&later.path);
+      __builtin_prefetch(&later.pipe);
+      __builtin_prefetch(&later.resume_offset);
+      files[cycle[step]] = std::move(files[cycle[step + 1]]);
+    }
+    files[cycle.back()] = std::move(first);
+  }
+}
+
 }  // namespace
 
 bool naturally_before(std::string_view left, std::string_view right) {
@@ -81,13 +102,7 @@ void sort_naturally(std::vector<io::Entry>& files, size_t common_bytes) {
     const int difference = key_of(a.file).compare(key_of(b.file));
     return difference != 0 ? difference < 0 : files[a.file].path < files[b.file].path;
   });
-  for (size_t start = 0; start < order.size(); ++start) {
-    size_t at = start;
-    for (; order[at].file != start; at = std::exchange(order[at].file, at)) {
-      std::swap(files[at], files[order[at].file]);
-    }
-    order[at].file = at;
-  }
+  permute(files, order);
 }
 
 }  // namespace cleave::engine

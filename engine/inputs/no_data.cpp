@@ -22,13 +22,12 @@ constexpr std::string_view stems[] = {"license",   "licence",    "copying",   "n
                                       "sha1sums",  "sha256sums", "sha512sums"};
 
 bool is_among(const auto& words, std::string_view text) {
-  return std::ranges::any_of(
-      words, [&](std::string_view word) { return std::ranges::equal(word, text, {}, {}, ascii_lower); });
+  return std::ranges::any_of(words, [&](std::string_view word) { return equals_ignoring_case(word, text); });
 }
 
 }  // namespace
 
-bool is_named_as_no_data(std::string_view name) {
+bool has_non_data_name(std::string_view name) {
   // Office keeps such a file beside each one that is open.
   if (name.starts_with("~$")) return true;
   const size_t dot = name.rfind('.');

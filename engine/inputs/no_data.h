@@ -6,6 +6,6 @@
 namespace cleave::engine {
 
 // Notes, scripts, settings, checksums and pictures, by the file's own name.
-bool is_named_as_no_data(std::string_view name);
+bool has_non_data_name(std::string_view name);
 
 }  // namespace cleave::engine

@@ -47,6 +47,7 @@ class Submission {
 
   void run() {
     if (loads_.empty()) return;
+    const Descriptor folder = open_shared_folder();
     for (size_t at = 0; at < loads_.size(); at += Reader::most_loads) {
       reader_.load(std::span(loads_).subspan(at, std::min(Reader::most_loads, loads_.size() - at)));
     }
@@ -64,6 +65,21 @@ class Submission {
   }
 
  private:
+  Descriptor open_shared_folder() {
+    constexpr size_t files_worth_an_open = 32;
+    const std::string_view first = *loads_.front().path;
+    const std::string_view shared(first.begin(), std::ranges::mismatch(first, *loads_.back().path).in1);
+    const std::string path(shared.substr(0, shared.rfind('/') + 1));
+    if (path.empty() || loads_.size() < files_worth_an_open) return {};
+    Descriptor folder = try_open(reader_.context(), path, O_PATH | O_DIRECTORY);
+    for (Load& load : loads_) {
+      if (!folder || !load.path->starts_with(path) || (*load.path)[path.size()] == '/') continue;
+      load.folder = folder.get();
+      load.folder_bytes = path.size();
+    }
+    return folder;
+  }
+
   // A block of tiny files would otherwise hold on to hundreds of buffers that are nearly empty.
   void pack(size_t size_bytes) {
     const std::shared_ptr<char> packed(static_cast<char*>(::operator new(size_bytes)),
@@ -92,8 +108,8 @@ uint64_t regular_file_size(const Context& context, const std::string& path) {
   return found && S_ISREG(status.st_mode) ? status.st_size : unknown_size;
 }
 
-void drop_doubtful_in_folder(const Context& context, std::span<const Entry> entries,
-                             std::span<Preloaded> files) {
+void discard_replaced_in_folder(const Context& context, std::span<const Entry> entries,
+                                std::span<Preloaded> files) {
   constexpr size_t files_worth_a_folder_check = 3;
   if (std::ranges::none_of(entries, has_identity)) return;
   const bool untouched =
@@ -108,13 +124,13 @@ void drop_doubtful_in_folder(const Context& context, std::span<const Entry> entr
 }
 
 // A batch is opened by name and has no descriptors to examine, so its names are checked after the reads.
-void drop_doubtful(const Context& context, std::span<const Entry> entries, std::span<Preloaded> files) {
+void discard_replaced(const Context& context, std::span<const Entry> entries, std::span<Preloaded> files) {
   try {
     for (size_t begin = 0, end = 0; begin < entries.size(); begin = end) {
       const std::string_view folder = folder_of(entries[begin].path);
       while (end < entries.size() && folder_of(entries[end].path) == folder) ++end;
-      drop_doubtful_in_folder(context, entries.subspan(begin, end - begin),
-                              files.subspan(begin, end - begin));
+      discard_replaced_in_folder(context, entries.subspan(begin, end - begin),
+                                 files.subspan(begin, end - begin));
     }
   } catch (const Error&) {
     // Each is then read by itself, which reports an error in its turn.
@@ -141,7 +157,7 @@ std::vector<Preloaded> load_batch(Reader& reader, std::span<const Entry> entries
     if (file.file_bytes < large_file_bytes) measured.add(entries[at].path, file.file_bytes + 1, file);
   }
   measured.run();
-  drop_doubtful(reader.context(), entries, files);
+  discard_replaced(reader.context(), entries, files);
   return files;
 }
 
@@ -168,6 +184,12 @@ Preloaded SmallFiles::take() {
     for (const Preloaded& file : current_) learn(file.file_bytes);
     while (threads_ > 0 && ahead_.size() <= threads_ && !waiting_.empty()) submit_batch();
   }
+  // Another core has loaded the files, and the reader looks at the start of each before anything copies it.
+  constexpr size_t line_bytes = 64;
+  const Preloaded& later = current_[std::min(taken_ + 2, current_.size() - 1)];
+  for (size_t at = 0; later.bytes && at < std::min<size_t>(later.size_bytes, 10 * line_bytes);
+       at += line_bytes)
+    __builtin_prefetch(later.bytes.get() + at);
   return std::move(current_[taken_++]);
 }
 

@@ -137,10 +137,10 @@ struct Search {
 
 // A search for spaces and control bytes, and perhaps for one more byte.
 template <bool finds_byte>
-struct SpacesAnd : Search {};
+struct SpaceSearch : Search {};
 
 // What the first pass over a stripe learns besides its searches.
-struct Glance {
+struct StripeFlags {
   bool has_cr = false;
   bool non_ascii = false;
 };
@@ -162,7 +162,7 @@ class Stripe {
 
   // Runs the searches in one pass. A caller that ignores the result does not pay for it.
   template <size_t Count, class... Spaces>
-  HWY_INLINE Glance find(const Search (&searches)[Count], const Spaces&... spaces) const {
+  HWY_INLINE StripeFlags find(const Search (&searches)[Count], const Spaces&... spaces) const {
     const ByteTag tag;
     const size_t whole_words = bytes_.size() / 64;
     const auto* bytes = reinterpret_cast<const uint8_t*>(bytes_.data());
@@ -192,7 +192,7 @@ class Stripe {
   }
 
   template <bool finds_byte>
-  HWY_INLINE static hn::Mask<ByteTag> match(Bytes bytes, const SpacesAnd<finds_byte>& search) {
+  HWY_INLINE static hn::Mask<ByteTag> match(Bytes bytes, const SpaceSearch<finds_byte>& search) {
     const auto spaces = hn::Lt(bytes, hn::Set(ByteTag(), ' ' + 1));
     return finds_byte ? hn::Or(spaces, match(bytes, static_cast<const Search&>(search))) : spaces;
   }

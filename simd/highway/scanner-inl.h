@@ -76,8 +76,8 @@ class Scanner {
     quotes_.set_history(place == closed);
   }
 
-  // The masks take every escape to hold, and know a long delimiter only when it is whole. The few stripes in
-  // which that matters go to the reference machine.
+  // The masks cannot handle an escape that applies only inside quotes, or a partly matched long delimiter.
+  // Such stripes go to the scalar scanner.
   bool is_beyond_masks() const {
     if (has_long_delimiter()) {
       const bool has_sign =
@@ -165,14 +165,14 @@ class Scanner {
     const Search quotes{alphabet_.quote, &quotes_};
     const Search delimiters{alphabet_.delimiter, &delimiters_};
     const bool has_quote = alphabet_.quote != Alphabet::unused;
-    const SpacesAnd<true> empty_starts{std::max(0, alphabet_.delimiter_start()), &empty_starts_};
-    const SpacesAnd<false> spaces{0, &empty_starts_};
+    const SpaceSearch<true> empty_starts{std::max(0, alphabet_.delimiter_start()), &empty_starts_};
+    const SpaceSearch<false> spaces{0, &empty_starts_};
     // Quotes call for delimiters. One pass for both is quicker, and the last stripe foretells this one.
     const bool one_pass =
         has_quote && alphabet_.delimiter != Alphabet::unused && (quoting_ || wants_delimiters);
-    const Glance glance = one_pass    ? stripe_.find({terminators, quotes, delimiters}, spaces)
-                          : has_quote ? stripe_.find({terminators, quotes}, empty_starts)
-                                      : stripe_.find({terminators}, empty_starts);
+    const StripeFlags glance = one_pass    ? stripe_.find({terminators, quotes, delimiters}, spaces)
+                               : has_quote ? stripe_.find({terminators, quotes}, empty_starts)
+                                           : stripe_.find({terminators}, empty_starts);
     starts_lack_delimiters_ = one_pass;
     seen_.non_ascii = glance.non_ascii;
     if (escaping_) {
@@ -370,7 +370,7 @@ class Scanner {
   size_t word_count_ = 0;
   bool escaping_ = false;                // the stripe has escapes, and `escaped_` is filled
   bool quoting_ = false;                 // quotes matter in the stripe, and `inside_` is filled
-  bool starts_lack_delimiters_ = false;  // `empty_starts_` does, since `delimiters_` is filled
+  bool starts_lack_delimiters_ = false;  // `empty_starts_` omits them, as `delimiters_` has them
   bool text_after_quote_ = false;        // a closing quote may have text after it
   Mask terminators_, crs_, quotes_, delimiters_, spaces_, backslashes_;
   Mask empty_starts_;  // the bytes with which a record that says nothing can start

@@ -35,14 +35,14 @@ TEST(Bits, AnswerForEveryRange) {
 TEST(Classes, SeeOneByteAnywhereInsideAndNoneOutside) {
   for (const char byte : {'\0', '\x7f', '\x80', '\xff', ';', '\'', '\r', '\n', ',', '"'}) {
     const bool special = byte == ';' || byte == '\'' || byte == '\r' || byte == '\n';
-    for (size_t size = 0; size <= 50; ++size) {
+    for (size_t size = 0; size <= 150; ++size) {
       for (size_t at = 0; at < size + 2; ++at) {
         std::string padded(size + 2, 'a');
         padded[at] = byte;
         const std::string_view text = std::string_view(padded).substr(1, size);
         const bool inside = at >= 1 && at <= size;
-        ASSERT_EQ(is_ascii(text), !inside || static_cast<unsigned char>(byte) < 0x80);
-
+        ASSERT_EQ(ascii_prefix_size(text),
+                  inside && static_cast<unsigned char>(byte) >= 0x80 ? at - 1 : size);
         ASSERT_EQ(needs_quotes(text, ';', '\''), inside && special);
       }
     }

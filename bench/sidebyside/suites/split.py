@@ -32,6 +32,17 @@ def by_rule(rule: str, lab: Lab) -> Case:
     )
 
 
+def checked(lab: Lab) -> Case:
+    orders = data.full_orders(lab)
+    return Case(
+        "Split with every row checked (`--for spark`)",
+        [orders.path],
+        cleave_split(orders, "size", "--no-sync --for spark"),
+        [beats(10, commands.duckdb_split(orders))],
+        copy_probe(orders),
+    )
+
+
 def fio_seconds(output: Output) -> float:
     jobs = json.loads(output.printed[output.printed.index("{") :])["jobs"]
     return max(1, *(int(job["job_runtime"]) for job in jobs)) / 1000
@@ -140,6 +151,7 @@ def tenfold_memory(lab: Lab) -> Case:
 
 CASES: dict[str, Callable[[Lab], Case]] = {
     **{rule: partial(by_rule, rule) for rule in RULES},
+    "checked": checked,
     "durable-warm": partial(durable, False),
     "durable-cold": partial(durable, True),
     "count": count,

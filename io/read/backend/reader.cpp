@@ -72,8 +72,8 @@ class UringReader final : public Reader {
     for (Load& file : files) {
       if (permit({Op::open, *file.path}) < 0) continue;
       const auto descriptor = static_cast<unsigned>(opened.size());
-      io_uring_prep_openat_direct(ring.add(), AT_FDCWD, file.path->c_str(), O_RDONLY | O_NOCTTY, 0,
-                                  descriptor);
+      io_uring_prep_openat_direct(ring.add(), file.folder, file.path->c_str() + file.folder_bytes,
+                                  O_RDONLY | O_NOCTTY, 0, descriptor);
       opened.push_back({&file, descriptor});
     }
     std::array<int, most_loads> results{};

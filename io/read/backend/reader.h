@@ -1,6 +1,8 @@
 // The seam between the back ends: all that differs between io_uring and plain system calls.
 #pragma once
 
+#include <fcntl.h>
+
 #include <sys/types.h>
 
 #include <memory>
@@ -16,6 +18,10 @@ namespace cleave::io {
 struct Load {
   const std::string* path = nullptr;
   std::span<char> slot;
+  // An open folder that the first `folder_bytes` of the path name. It saves the kernel part of its walk.
+  int folder = AT_FDCWD;
+  size_t folder_bytes = 0;
+
   size_t size_bytes = 0;  // how much of the slot was filled
   bool whole = false;     // a further read found nothing: a short read alone proves no end
 };

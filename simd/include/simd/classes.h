@@ -5,7 +5,9 @@
 
 namespace cleave::simd {
 
-bool is_ascii(std::string_view bytes);
+size_t ascii_prefix_size(std::string_view bytes);
+
+inline bool is_ascii(std::string_view bytes) { return ascii_prefix_size(bytes) == bytes.size(); }
 
 // Whether there is a control byte other than tab, CR and LF.
 bool has_control(std::string_view bytes);

@@ -120,7 +120,7 @@ TEST_P(LocalSource, OpensEachSmallFileOnceAndNeverAsksItsSize) {
   std::atomic<size_t> opens = 0;
   ScriptedFaults watch([&](const Call& call, size_t) {
     EXPECT_NE(call.op, Op::stat);
-    if (call.op == Op::open && call.path.starts_with(scratch.path())) ++opens;
+    if (call.op == Op::open && call.path.starts_with(scratch.path()) && !call.path.ends_with('/')) ++opens;
     return Verdict{};
   });
   Context job(settings(2, &watch));
