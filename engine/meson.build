@@ -118,7 +118,7 @@ engine_sources = files(
   'table/columns.cpp',
   'table/conform.cpp',
   'table/encodings.cpp',
-  'table/filler.cpp',
+  'table/non_rows.cpp',
   'table/first_record.cpp',
   'table/fit.cpp',
   'table/folder_columns.cpp',

@@ -31,9 +31,15 @@ Volume& Context::volume(std::string_view path) {
 
 Error cancellation(std::string path) { return {Code::cancelled, std::move(path), "cancelled"}; }
 
-Error reworded(const Error& error, std::string path, std::string cause, std::string advice) {
-  const Error other(error.code(), std::move(path), std::move(cause), std::move(advice), error.position());
+Error reworded(const Error& error, std::string path, std::string cause, std::string advice,
+               std::optional<Position> position) {
+  const Error other(error.code(), std::move(path), std::move(cause), std::move(advice),
+                    position.value_or(error.position()));
   return error.retry() ? other : other.permanent();
+}
+
+Error located(const Error& error, std::string path, Position position) {
+  return reworded(error, std::move(path), error.cause(), error.advice(), position);
 }
 
 Error with_outcome(const Error& error, const std::string& outcome, const std::string& advice) {

@@ -13,9 +13,11 @@ class StoreRemoval final : public Removal {
  public:
   StoreRemoval(Volume& volume, std::string folder) : volume_(volume), folder_(std::move(folder)) {}
 
-  std::vector<Fate> hide(std::span<const Entry> files) override { return {files.size(), Fate::done}; }
+  std::vector<RemovalStatus> hide(std::span<const Entry> files) override {
+    return {files.size(), RemovalStatus::ok};
+  }
 
-  std::vector<Fate> remove(std::span<const Entry> files) override {
+  std::vector<RemovalStatus> remove(std::span<const Entry> files) override {
     std::vector<Entry> objects(files.begin(), files.end());
     for (Entry& object : objects) object.path = join_path(folder_, object.path);
     return volume_.remove_unchanged(objects);

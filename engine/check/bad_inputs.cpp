@@ -24,10 +24,10 @@ struct Group {
   std::vector<size_t> inputs;
 };
 
-class Search {
+class BadInputFinder {
  public:
-  Search(Run& run, const Inputs& inputs, const Admission& admit)
-      : run_(run), inputs_(inputs), admit_(admit) {}
+  BadInputFinder(Run& run, const Inputs& inputs, const TableValidator& validate)
+      : run_(run), inputs_(inputs), validate_(validate) {}
 
   std::vector<Error> run() {
     std::vector<size_t> order = choose_first_inputs(group_by_columns());
@@ -57,7 +57,7 @@ class Search {
 
   // Calls `attempt` on ranges that cover [0, count). It moves the range's start past each input that it is
   // done with, and throws at a bad one. Ranges shrink after a failure, since each wastes what was read ahead.
-  void cover(size_t count, auto attempt, auto path_of, auto fail) {
+  void attempt_in_ranges(size_t count, auto attempt, auto path_of, auto fail) {
     std::vector<bool> has_failed(count);
     for (size_t begin = 0, size = count; begin < count;) {
       size_t end = begin;
@@ -78,10 +78,8 @@ class Search {
     }
   }
 
-  Error said_of(size_t input, const Error& error) const {
-    return error.path() == inputs_.path(input)
-               ? error
-               : Error(error.code(), inputs_.path(input), error.cause(), error.advice());
+  Error with_path(size_t input, const Error& error) const {
+    return error.path() == inputs_.path(input) ? error : io::located(error, inputs_.path(input), {});
   }
 
   static std::string columns_of(const Opening& opening, Format::Kind kind) {
@@ -116,29 +114,31 @@ class Search {
         last_group->inputs.push_back(begin);
       }
     };
-    cover(
+    attempt_in_ranges(
         inputs_.entries.size(), read_starts, [&](size_t input) { return inputs_.path(input); },
         [&](size_t input, const Error& error) { errors_.emplace(input, error); });
 
     std::vector<Group> sorted;
     sorted.reserve(groups.size());
     for (auto& [columns, group] : groups) sorted.push_back(std::move(group));
-    std::ranges::sort(sorted, std::greater(), [](const Group& group) {
-      return std::tuple(group.inputs.size(), group.has_header, ~group.inputs.front());
+    std::ranges::sort(sorted, [](const Group& a, const Group& b) {
+      if (a.inputs.size() != b.inputs.size()) return a.inputs.size() > b.inputs.size();
+      return a.has_header != b.has_header ? a.has_header : a.inputs.front() < b.inputs.front();
     });
     return sorted;
   }
 
   // Leaves in the group what makes a table that is admitted, and gives each of the rest its error.
   void try_group(Group& group, std::span<const size_t> leading) {
-    // Inputs that fail one after another have the same cause, so a few of them decide for all.
-    constexpr size_t most_tries = 8;
-    for (size_t tries = 1; !group.inputs.empty(); ++tries) {
+    // If the table fails alike whichever input comes first, a few tries decide for all.
+    constexpr size_t most_alike = 8;
+    std::string last_cause;
+    for (size_t alike = 0; !group.inputs.empty();) {
       try {
         std::vector<size_t> order(leading.begin(), leading.end());
         order.insert(order.end(), group.inputs.begin(), group.inputs.end());
         Table table(run_, subset(order));
-        if (admit_) admit_(table);
+        if (validate_) validate_(table);
         return;
       } catch (const Error& error) {
         if (!blames_an_input(error, inputs_)) throw;
@@ -146,11 +146,13 @@ class Search {
         auto bad =
             std::ranges::find(group.inputs, error.path(), [&](size_t input) { return inputs_.path(input); });
         if (bad == group.inputs.end()) bad = group.inputs.begin();
-        errors_.emplace(*bad, said_of(*bad, error));
+        errors_.emplace(*bad, with_path(*bad, error));
+        alike = bad == group.inputs.begin() && error.cause() == last_cause ? alike + 1 : 1;
+        last_cause = error.cause();
         group.inputs.erase(bad);
-        if (tries < most_tries) continue;
+        if (alike < most_alike) continue;
         for (const size_t input : std::exchange(group.inputs, {}))
-          errors_.emplace(input, said_of(input, error));
+          errors_.emplace(input, with_path(input, error));
       }
     }
   }
@@ -169,7 +171,7 @@ class Search {
 
   void read_all(const std::vector<size_t>& order) {
     Table table(run_, subset(order));
-    RecordLimits limits = admit_ ? admit_(table) : RecordLimits{};
+    RecordLimits limits = validate_ ? validate_(table) : RecordLimits{};
     limits.compares_encodings = false;
     for (const size_t input : order) errors_.erase(input);
     const auto read_rows = [&](size_t& begin, size_t end) {
@@ -179,7 +181,7 @@ class Search {
       };
       run_loop(run_, std::span(&task, 1), [&](size_t) { return Consumer{{{Step::in_order, pass}}}; });
     };
-    cover(
+    attempt_in_ranges(
         order.size(), read_rows, [&](size_t at) { return table.path(at); },
         [&](size_t at, const Error& error) { errors_.emplace(order[at], error); });
 
@@ -194,7 +196,7 @@ class Search {
 
   Run& run_;
   const Inputs& inputs_;
-  const Admission& admit_;
+  const TableValidator& validate_;
   std::map<size_t, Error> errors_;
 };
 
@@ -205,8 +207,8 @@ bool blames_an_input(const Error& error, const Inputs& inputs) {
          std::ranges::count(inputs.entries, error.path(), &io::Entry::path) != 0;
 }
 
-std::vector<Error> find_bad_inputs(Run& run, const Inputs& inputs, const Admission& admit) {
-  return Search(run, inputs, admit).run();
+std::vector<Error> find_bad_inputs(Run& run, const Inputs& inputs, const TableValidator& validate) {
+  return BadInputFinder(run, inputs, validate).run();
 }
 
 Error as_one_error(std::vector<Error> errors) {
@@ -216,7 +218,7 @@ Error as_one_error(std::vector<Error> errors) {
 }
 
 Report with_table(Run& run, Inputs inputs, const std::function<Report(Table&)>& work,
-                  const Admission& admit) {
+                  const TableValidator& validate) {
   const auto shared = std::make_shared<const Inputs>(std::move(inputs));
   try {
     Table table(run, shared);
@@ -225,7 +227,7 @@ Report with_table(Run& run, Inputs inputs, const std::function<Report(Table&)>& 
     if (shared->entries.size() == 1 || shared->has_pipe() || error.retry() ||
         !blames_an_input(error, *shared))
       throw;
-    std::vector<Error> errors = find_bad_inputs(run, *shared, admit);
+    std::vector<Error> errors = find_bad_inputs(run, *shared, validate);
     if (errors.empty()) throw;
     throw as_one_error(std::move(errors));
   }

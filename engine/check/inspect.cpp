@@ -11,8 +11,8 @@
 namespace cleave::engine {
 namespace {
 
-// In the order of Problem.
-constexpr std::array<std::string_view, static_cast<size_t>(Problem::kinds)> sentences = {
+// In the order of ProblemKind.
+constexpr std::array<std::string_view, static_cast<size_t>(ProblemKind::kinds)> sentences = {
     "rows with fewer cells than the table has columns",
     "rows with more cells than the table has columns",
     "rows with NUL bytes, which PostgreSQL and Redshift refuse",
@@ -50,7 +50,7 @@ void describe_rows(const Table& table, const Findings& findings, std::vector<std
     const auto& [rows, first] = findings.found[kind];
     if (!first) continue;
     const std::string count =
-        static_cast<Problem>(kind) == Problem::line_break ? "" : fmt::format("{}, ", rows);
+        static_cast<ProblemKind>(kind) == ProblemKind::line_break ? "" : fmt::format("{}, ", rows);
     notes.push_back(fmt::format("{}: {}the first in {}, record {} (line {})", sentences[kind], count,
                                 table.path(first->input), first->position.record, first->position.line));
   }

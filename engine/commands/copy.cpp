@@ -17,7 +17,7 @@ Report copy(Run& run, Inputs inputs, Output& output) {
     output.commit(write_parts(run, std::span(&cutting, 1), output.destination()).front(), report);
     return report;
   };
-  return with_table(run, std::move(inputs), write, [&](Table& table) { return output.admit(table); });
+  return with_table(run, std::move(inputs), write, [&](Table& table) { return output.validate(table); });
 }
 
 }  // namespace

@@ -52,7 +52,7 @@ std::vector<Error> find_bad_files(Run& run, std::span<const FolderTable> folders
   std::vector<std::vector<Error>> of_folder(folders.size());
   for_each_folder(run, folders.size(), [&](size_t at) {
     of_folder[at] = find_bad_inputs(run, *folders[at].inputs,
-                                    [&](Table& table) { return output.admit(table, folders[at].name); });
+                                    [&](Table& table) { return output.validate(table, folders[at].name); });
   });
   std::vector<Error> errors;
   for (std::vector<Error>& some : of_folder) std::ranges::move(some, std::back_inserter(errors));

@@ -63,7 +63,11 @@ void SourceRemoval::recover() {
                   "is from an unfinished run on " + (journal.source.empty() ? folder_ : journal.source),
                   "compact that folder again with --delete-source first");
     }
-    take_back_if_partial(journal) ? journal_.remove() : finish(journal, " of an interrupted run");
+    if (take_back_if_partial(journal)) {
+      journal_.remove();
+    } else {
+      finish(journal, " of an interrupted run");
+    }
   }
   undo_mark_.remove();
   leftovers_.remove_if_empty();
@@ -93,7 +97,7 @@ bool SourceRemoval::take_back_if_partial(const CompactJournal& journal) {
         "put the parts back; or keep each row once, by the lists in this file, and remove it");
   }
   journal_.require_untouched();
-  run_.io().volume(folder_).remove_unchanged(published);
+  take_back_parts(run_, folder_, published);
   run_.tally().note(fmt::format("took back an interrupted run, of whose {} parts {} were there",
                                 transfer.parts.size(), published.size()));
   return true;
@@ -102,7 +106,7 @@ bool SourceRemoval::take_back_if_partial(const CompactJournal& journal) {
 void SourceRemoval::choose(std::vector<io::Entry>& files) {
   pass_over_open_files(run_, files);
   resume_leftovers(files);
-  drop_second_names(files);
+  drop_hard_links(files);
 }
 
 void SourceRemoval::resume_leftovers(std::vector<io::Entry>& files) {
@@ -112,12 +116,12 @@ void SourceRemoval::resume_leftovers(std::vector<io::Entry>& files) {
     leftovers_.remove_if_empty();
   }
   std::vector<io::Entry> with_rows;
-  std::vector<io::Entry> spent;
+  std::vector<io::Entry> fully_published;
   for (io::Entry& file : files) {
     if (const Leftover* leftover = leftovers_.find(tree_.name_of(file))) {
       const auto rest = find_new_rows(run_, file, *leftover);
       if (const auto* error = std::get_if<Error>(&rest)) set_aside_.push_back(*error);
-      if (std::holds_alternative<NoNewRows>(rest)) spent.push_back(tree_.named(file));
+      if (std::holds_alternative<NoNewRows>(rest)) fully_published.push_back(tree_.named(file));
       if (!std::holds_alternative<uint64_t>(rest)) continue;
       file.resume_offset = std::get<uint64_t>(rest);
       run_.tally().note(
@@ -127,15 +131,15 @@ void SourceRemoval::resume_leftovers(std::vector<io::Entry>& files) {
     with_rows.push_back(std::move(file));
   }
   files = std::move(with_rows);
-  if (spent.empty()) return;
-  const CompactJournal journal = journal_for(std::move(spent));
+  if (fully_published.empty()) return;
+  const CompactJournal journal = journal_for(std::move(fully_published));
   tree_.require_unchanged(journal.transfer.sources);
   if (!is_dry_) journal_.write(to_text(journal));
   finish(journal, " whose rows an earlier run published");
 }
 
 // Hard links in one folder would put the same rows into one table twice.
-void SourceRemoval::drop_second_names(std::vector<io::Entry>& files) {
+void SourceRemoval::drop_hard_links(std::vector<io::Entry>& files) {
   std::unordered_map<std::string, std::string> first_names;
   PassedOver second;
   std::erase_if(files, [&](const io::Entry& file) {
@@ -143,7 +147,7 @@ void SourceRemoval::drop_second_names(std::vector<io::Entry>& files) {
     const auto [first, is_new] =
         first_names.emplace(io::join_path(io::folder_of(file.path), file.version), tree_.name_of(file));
     if (is_new) return false;
-    second_names_.emplace(first->second, tree_.named(file));
+    hard_links_.emplace(first->second, tree_.named(file));
     second.add(file);
     return true;
   });
@@ -153,7 +157,7 @@ void SourceRemoval::drop_second_names(std::vector<io::Entry>& files) {
 CompactJournal SourceRemoval::journal_for(std::vector<io::Entry> sources) {
   CompactJournal journal{source_name(), io::random_name(job_name_digits)};
   for (size_t at = 0, count = sources.size(); at < count; ++at) {
-    for (auto [name, end] = second_names_.equal_range(sources[at].path); name != end; ++name) {
+    for (auto [name, end] = hard_links_.equal_range(sources[at].path); name != end; ++name) {
       sources.push_back(name->second);
     }
   }
@@ -188,25 +192,27 @@ void SourceRemoval::commit(Output& output, std::span<const WrittenPart> parts, s
 
 // Removes the sources of a published journal, and then the journal.
 void SourceRemoval::finish(const CompactJournal& journal, std::string_view which) {
-  Removed removed;
+  RemovalResult result;
   if (is_dry_) {
     for (const io::Entry& source : journal.transfer.sources)
-      removed.done.push_back(tree_.located(source).path);
+      result.removed.push_back(tree_.located(source).path);
   } else {
-    removed = remove_sources(run_, tree_, journal, leftovers_);
+    result = remove_sources(run_, tree_, journal, leftovers_);
     journal_.remove();
     leftovers_.remove_if_empty();
   }
   Tally& tally = run_.tally();
   tally.note(fmt::format("{} {}{}", is_dry_ ? "would remove" : "removed",
-                         counted(removed.done.size(), "source file"), which));
-  for (const std::string& path : removed.changed) {
-    tally.note("kept " + path + ", which changed or was opened for writing after its rows were published");
+                         counted(result.removed.size(), "source file"), which));
+  for (const std::string& path : result.changed) {
+    tally.note("kept " + path +
+               ", which changed or was opened for writing after its rows were published; compact it into "
+               "this same output, which knows them");
   }
-  for (const std::string& path : removed.gone) {
+  for (const std::string& path : result.missing) {
     tally.note("did not find " + path + ", which was moved or removed after its rows were published");
   }
-  std::ranges::move(removed.done, std::back_inserter(removed_));
+  std::ranges::move(result.removed, std::back_inserter(removed_));
 }
 
 void SourceRemoval::describe(Report& report) {

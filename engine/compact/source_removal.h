@@ -37,7 +37,7 @@ class SourceRemoval {
   std::string source_name() const { return tree_.is_in_place() ? "" : tree_.canonical(); }
   bool take_back_if_partial(const CompactJournal& journal);
   void resume_leftovers(std::vector<io::Entry>& files);
-  void drop_second_names(std::vector<io::Entry>& files);
+  void drop_hard_links(std::vector<io::Entry>& files);
   CompactJournal journal_for(std::vector<io::Entry> sources);
   void finish(const CompactJournal& journal, std::string_view which);
 
@@ -50,7 +50,7 @@ class SourceRemoval {
   StateFile undo_mark_;
   Leftovers leftovers_;
   SourceChecksums checksums_;
-  std::unordered_multimap<std::string, io::Entry> second_names_;  // by the name that is read
+  std::unordered_multimap<std::string, io::Entry> hard_links_;  // by the name that is read
   std::vector<std::string> removed_;
   std::vector<Error> set_aside_;
 };

@@ -72,13 +72,17 @@ void pass_over_open_files(Run& run, std::vector<io::Entry>& files) {
   PassedOver open;
   std::vector<io::Entry> closed;
   for (size_t at = 0; at < files.size(); ++at) {
-    writers[at] == io::Writers::some ? open.add(files[at]) : closed.push_back(std::move(files[at]));
+    if (writers[at] == io::Writers::some) {
+      open.add(files[at]);
+    } else {
+      closed.push_back(std::move(files[at]));
+    }
   }
   files = std::move(closed);
   open.note(run, "still open for writing");
   if (const auto unknown = std::ranges::count(writers, io::Writers::unknown); unknown != 0) {
     run.tally().note(
-        fmt::format("could not tell whether {} had a writer: that takes the owner, and a local disk",
+        fmt::format("could not check {} for writers: only a file's owner can, and only on a local disk",
                     counted(unknown, "file")));
   }
 }

@@ -52,6 +52,15 @@ std::shared_ptr<void> lock_output(Run& run, const std::string& folder, std::stri
   }
 }
 
+void take_back_parts(Run& run, const std::string& folder, std::span<const io::Entry> parts) {
+  const std::vector<io::RemovalStatus> statuses = run.io().volume(folder).remove_unchanged(parts);
+  const auto changed = std::ranges::find(statuses, io::RemovalStatus::changed);
+  if (changed == statuses.end()) return;
+  throw Error(Code::changed, parts[static_cast<size_t>(changed - statuses.begin())].path,
+              "changed while an interrupted run was being taken back",
+              "run again once no other job writes there");
+}
+
 std::vector<io::Entry> find_published(Run& run, const std::string& folder, const Transfer& transfer) {
   std::vector<io::Entry> found;
   for (const Transfer::Part& part : transfer.parts) {

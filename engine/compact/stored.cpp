@@ -183,7 +183,7 @@ std::string to_text(const LeftoverRecord& record) {
 }
 
 std::string to_text(const WatchState& state) {
-  std::optional<TableForm> table = state.table;
+  std::optional<TableSchema> table = state.table;
   const std::string round =
       state.round ? fmt::format("{{\"number\": {}, \"step\": \"{}\",\n {}}}", state.round->number,
                                 step_names.at(static_cast<size_t>(state.round->step)),

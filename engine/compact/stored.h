@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "io/source.h"
-#include "table/form.h"
+#include "table/schema.h"
 
 namespace cleave::engine {
 
@@ -60,7 +60,7 @@ struct WatchState {
   std::vector<io::Entry> taken;
   std::vector<io::Entry> gone;  // taken, and missed since the latest round
   std::optional<Round> round;
-  std::optional<TableForm> table;  // of all the rounds
+  std::optional<TableSchema> table;  // of all the rounds
 };
 
 std::string to_text(const CompactJournal& journal);

@@ -99,7 +99,7 @@ struct Block {
   std::unique_ptr<Findings> findings;  // for inspect
   Batch batch;
   std::vector<Deal> deals;  // instead of the batch, under --by
-  std::vector<Hand> hands;  // the like, round robin
+  std::vector<Hand> hands;  // used instead of `batch` when records are distributed round-robin
 
   std::unique_ptr<Cargo> cargo;
 

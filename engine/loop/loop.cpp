@@ -80,8 +80,9 @@ void run_loop(Run& run, std::span<const Task> tasks, const std::function<Consume
   });
   const Table* compared = nullptr;
   for (const Task& task : tasks) {
-    if (task.limits.compares_encodings && std::exchange(compared, task.table) != task.table)
-      compared->require_one_encoding();
+    if (!task.limits.compares_encodings || task.table == compared) continue;
+    compared = task.table;
+    compared->require_one_encoding();
   }
 }
 

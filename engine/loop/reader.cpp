@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "table/filler.h"
+#include "table/non_rows.h"
 
 namespace cleave::engine {
 namespace {
@@ -96,7 +96,7 @@ void Reader::remark_on(const Layout& layout, size_t input) const {
     run_.tally().remark(kind, count, input, task_.table->path(input));
   };
   remark(Remark::skipped_line, layout.preamble.skipped_lines);
-  const bool keeps_titles = run_.job().format.keep_title && input == 0;
+  const bool keeps_titles = run_.job().format.keep_title && input == task_.table->first_input();
   remark(Remark::title_line, keeps_titles ? 0 : layout.preamble.title_lines);
   remark(Remark::blank_line, layout.preamble.blank_lines);
   remark(Remark::underline, layout.preamble.underlines);

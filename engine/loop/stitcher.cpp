@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "table/cells.h"
-#include "table/filler.h"
+#include "table/non_rows.h"
 #include "table/record_errors.h"
 
 namespace cleave::engine {
@@ -170,7 +170,7 @@ void Stitcher::carry_on(Block& block, size_t begin, size_t end) {
   // What the block's other records showed would be handed on from block to block for ever.
   if (carry_ends_.empty()) {
     flags.lf_end = flags.crlf_end = false;
-    flags.may_be_empty = !carry_.empty() && may_start_filler(carry_[0], block.dialect());
+    flags.may_be_empty = !carry_.empty() && may_be_blank(carry_[0], block.dialect());
     flags.non_ascii = flags.non_ascii && !simd::is_ascii(block.text.bytes(begin, end));
   }
   carry_summary_.add(flags, 0);
@@ -202,7 +202,7 @@ size_t Stitcher::before_trailer(const Block& block, const Span& span, size_t end
     const std::string_view text = record_text(block.text.bytes(begin, at), block.dialect());
     if (table_.is_trailer(text)) {
       end = begin;
-    } else if (filler_in(text, block.dialect()) != Filler::blank_line) {
+    } else if (blank_kind(text, block.dialect()) != BlankKind::blank_line) {
       break;
     }
     at = begin;

@@ -139,8 +139,8 @@ bool ManifestFile::publish_alone() {
     own_->publish(own_receipts_,
                   std::vector<std::string>(existing_ ? 1 : 0, std::string(io::base_name(path_))));
   } catch (const Error& error) {
-    throw Error(error.code(), path_, error.cause() + "; the parts themselves are all published",
-                error.advice());
+    throw io::reworded(error, path_, error.cause() + "; the parts themselves are all published",
+                       error.advice());
   }
   return true;
 }

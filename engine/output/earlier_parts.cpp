@@ -55,11 +55,24 @@ bool is_input(const Table& table, const io::Entry& file) {
   });
 }
 
+// A part shows its quoting only if a cell near its start needs it.
+void adopt_quoting_if_shown(const Table& table, std::span<const std::pair<Likeness, io::Entry>> parts,
+                            TableSchema& form) {
+  constexpr size_t most_parts = 64;
+  if (!quotes_alike(form.dialect, {.quote = '"'})) return;
+  for (const auto& [likeness, part] : parts.first(std::min(parts.size(), most_parts))) {
+    const std::optional<TableSchema> other = table.read_schema(part);
+    if (!other || !quotes_alike(other->dialect, table.dialect())) continue;
+    form.dialect = other->dialect;
+    return;
+  }
+}
+
 }  // namespace
 
 std::optional<EarlierParts> find_earlier_parts(Run& run, const Table& table, const std::string& folder) {
   const auto parts = list_parts(run, table, folder);
-  // In place, parts that are all read again and removed leave nothing behind to keep to.
+  // In place, if every part is rewritten, --union may change the columns.
   const auto is_replaced = [&](const auto& part) { return is_input(table, part.second); };
   const bool is_in_place =
       run.job().delete_source &&
@@ -67,14 +80,15 @@ std::optional<EarlierParts> find_earlier_parts(Run& run, const Table& table, con
   if (is_in_place && run.job().union_columns && std::ranges::all_of(parts, is_replaced)) return std::nullopt;
 
   for (const auto& [likeness, part] : parts) {
-    std::optional<TableForm> form = table.read_form(part);
+    std::optional<TableSchema> form = table.read_schema(part);
     if (!form) continue;
+    if (!quotes_alike(form->dialect, table.dialect())) adopt_quoting_if_shown(table, parts, *form);
     EarlierParts earlier{std::move(*form), part.path};
     if (likeness != Likeness::same_template) earlier.extension = take_name_apart(part.path).extension;
     const std::string path = io::join_path(folder, dropped_header_name);
     const std::optional<io::Entry> header =
         run.job().drop_header ? run.io().volume(path).stat(path) : std::nullopt;
-    if (const std::optional<TableForm> named = header ? table.read_form(*header, true) : std::nullopt) {
+    if (const std::optional<TableSchema> named = header ? table.read_schema(*header, true) : std::nullopt) {
       earlier.form.header_cells = named->header_cells;
       earlier.has_dropped_header = true;
     }
@@ -84,7 +98,7 @@ std::optional<EarlierParts> find_earlier_parts(Run& run, const Table& table, con
 }
 
 std::string dropped_header_text(const Table& table) {
-  const TableForm form = table.form();
+  const TableSchema form = table.schema();
   std::string text;
   for (const std::string& cell : form.header_cells)
     text.append(&cell == form.header_cells.data() ? "" : delimiter_text(form.dialect)).append(cell);

@@ -12,7 +12,7 @@ namespace cleave::engine {
 inline constexpr std::string_view dropped_header_name = ".cleave-header";
 
 struct EarlierParts {
-  TableForm form;
+  TableSchema form;
   std::string where;                     // for messages
   std::optional<std::string> extension;  // that new parts should have too
   bool has_dropped_header = false;

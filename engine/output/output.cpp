@@ -211,7 +211,7 @@ std::optional<EarlierParts> Output::conform(Table& table, const std::string& sub
   return earlier;
 }
 
-RecordLimits Output::admit(Table& table, const std::string& subfolder) const {
+RecordLimits Output::validate(Table& table, const std::string& subfolder) const {
   conform(table, subfolder);
   return choose_limits(run_, table);
 }
@@ -240,7 +240,7 @@ Cutting Output::prepare(Table& table, const std::string& subfolder, io::Codec de
 
 void Output::keep_dropped_header(const Table& table, const std::string& subfolder) {
   const std::string name = io::join_path(subfolder, dropped_header_name);
-  // One that no part is left beside belongs to a table that is gone.
+  // A saved header with no parts beside it is stale, so it is replaced.
   const bool is_there = is_on_volume() && run_.io().volume(path_).stat(path_of(name));
   const std::lock_guard lock(mutex_);
   dropped_headers_[name] = dropped_header_text(table);

@@ -35,8 +35,9 @@ class Output {
   // How to write this table, and under which names. Refuses existing output, or notes it for --overwrite;
   // under --append, the table takes on its form. Once for each table, on any thread.
   Cutting prepare(Table& table, const std::string& subfolder = "", io::Codec default_codec = io::Codec::none);
-  // As much of that as shows whether a table may be written, and what its rows must keep to. Notes nothing.
-  RecordLimits admit(Table& table, const std::string& subfolder = "") const;
+  // Conforms the table to earlier parts and returns its row limits. Throws if it does not fit. Stages
+  // nothing.
+  RecordLimits validate(Table& table, const std::string& subfolder = "") const;
   // Forgets what has been prepared and staged.
   void start_over();
 

@@ -17,7 +17,7 @@ const simdjson::implementation& kernel() {
   return *active();
 }
 
-// What dom::parser does, which itself would have the library linked in.
+// Stands in for dom::parser, which would need simdjson at link time.
 class Parser {
  public:
   simdjson::error_code parse(std::string_view text) {

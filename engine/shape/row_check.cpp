@@ -35,15 +35,15 @@ class RowChecker {
 
   CheckedSpan check(RowCheck level) {
     look_at_odd_rows();
-    find_each(Problem::nul_byte, [this](size_t from) { return text_.find('\0', from); });
+    find_each(ProblemKind::nul_byte, [this](size_t from) { return text_.find('\0', from); });
     if (table_.kind() == Format::Kind::jsonl) find_bad_json();
     if (level >= RowCheck::for_loader && seen_.non_ascii && !is_valid_utf8(text_))
-      find_each(Problem::not_utf8,
+      find_each(ProblemKind::not_utf8,
                 [this](size_t from) { return from + io::find_invalid_utf8(text_.substr(from)); });
     if (level >= RowCheck::for_loader && dialect_.quote && seen_.loose_quote)
-      find_each(Problem::loose_quote, [this](size_t from) { return find_loose_quote(from); });
+      find_each(ProblemKind::loose_quote, [this](size_t from) { return find_loose_quote(from); });
     if (level == RowCheck::inspect && seen_.quoted_break) find_first_line_break();
-    std::ranges::stable_sort(checked_.flaws, {}, &Flaw::at);
+    std::ranges::stable_sort(checked_.problems, {}, &RowProblem::at);
     return std::move(checked_);
   }
 
@@ -57,17 +57,17 @@ class RowChecker {
   std::string_view text_of(size_t begin, size_t end) const {
     return record_text(text_.substr(begin, end - begin), dialect_);
   }
-  void add(Problem problem, size_t record) { checked_.flaws.push_back({problem, begin_ + record}); }
+  void add(ProblemKind kind, size_t record) { checked_.problems.push_back({kind, begin_ + record}); }
 
   // `find` gives the next byte that shows the problem, or a position past the end.
-  void find_each(Problem problem, auto find) {
-    for (size_t at = find(0); at < text_.size(); at = find(record_end(at))) add(problem, record_begin(at));
+  void find_each(ProblemKind kind, auto find) {
+    for (size_t at = find(0); at < text_.size(); at = find(record_end(at))) add(kind, record_begin(at));
   }
 
   void look_at_odd_rows() {
     simd::UsualRecord usual{layout_.width};
-    if (!layout_.names_unlike_rows.empty()) {
-      const std::string& name = layout_.names_unlike_rows[0];
+    if (!layout_.header_to_detect.empty()) {
+      const std::string& name = layout_.header_to_detect[0];
       const char letter = ascii_lower(name.empty() ? dialect_.delimiter.value_or(' ').text()[0] : name[0]);
       const char capital = is_lower(letter) ? static_cast<char>(letter - 'a' + 'A') : letter;
       for (const unsigned char byte :
@@ -80,9 +80,9 @@ class RowChecker {
       const size_t end = record_end(at);
       const size_t width = simd::count_bits(delimiters(), at, end) + 1;
       if (width == layout_.width) {
-        if (repeats_header(text_.substr(at, end - at))) add(Problem::repeated_header, at);
+        if (repeats_header(text_.substr(at, end - at))) add(ProblemKind::repeated_header, at);
       } else if (!table_.drops(text_of(at, end), dialect_)) {
-        add(width < layout_.width ? Problem::short_row : Problem::long_row, at);
+        add(width < layout_.width ? ProblemKind::short_row : ProblemKind::long_row, at);
       }
     }
   }
@@ -91,13 +91,13 @@ class RowChecker {
     for (size_t begin = 0, end = 0; begin < text_.size(); begin = end) {
       end = record_end(begin);
       const std::string_view line = text_of(begin, end);
-      if (!is_one_json_value(line) && !table_.drops(line, dialect_)) add(Problem::bad_json, begin);
+      if (!is_one_json_value(line) && !table_.drops(line, dialect_)) add(ProblemKind::bad_json, begin);
     }
   }
 
   // As when files were joined with cat, so it may have a BOM, and quotes or capitals of its own.
   bool repeats_header(std::string_view record) {
-    const std::vector<std::string>& names = layout_.names_unlike_rows;
+    const std::vector<std::string>& names = layout_.header_to_detect;
     if (has_more_digits(record, names)) return false;
     if (dialect_.cr_ends_records && record.size() > 1 && record[0] == '\n') record.remove_prefix(1);
     if (record.starts_with(io::utf8_bom)) record.remove_prefix(io::utf8_bom.size());
@@ -139,7 +139,7 @@ class RowChecker {
     size_t at = 0;
     while (at < text_.size() && !simd::needs_quotes(text_of(at, record_end(at)), '\n', '\n'))
       at = record_end(at);
-    if (at < text_.size()) add(Problem::line_break, at);
+    if (at < text_.size()) add(ProblemKind::line_break, at);
   }
 
   Run& run_;
@@ -166,16 +166,16 @@ CheckedSpan check_rows(Run& run, const Table& table, const Block& block, const S
   return RowChecker(run, table, block, span).check(level);
 }
 
-std::optional<Error> refusal_for(const Flaw& flaw, Run& run, const Table& table, const Block& block,
-                                 const Span& span) {
+std::optional<Error> error_for(const RowProblem& problem, Run& run, const Table& table, const Block& block,
+                               const Span& span) {
   const auto refusal = [&](const std::string& cause, const char* advice) {
-    return Error(Code::bad_data, table.path(span.input), cause, advice, block.position(span, flaw.at));
+    return Error(Code::bad_data, table.path(span.input), cause, advice, block.position(span, problem.at));
   };
-  switch (flaw.problem) {
-    case Problem::short_row:
-    case Problem::long_row: {
+  switch (problem.kind) {
+    case ProblemKind::short_row:
+    case ProblemKind::long_row: {
       if (run.job().format.ragged) return std::nullopt;
-      const std::string_view text = record_at(block, span, flaw.at);
+      const std::string_view text = record_at(block, span, problem.at);
       const bool is_last = span.last && io::trimmed({text.end(), block.text.data() + span.end}).empty();
       return refusal(
           fmt::format("has {} for {}", counted(count_cells(run.scan(), span.layout->dialect, text), "cell"),
@@ -184,14 +184,14 @@ std::optional<Error> refusal_for(const Flaw& flaw, Run& run, const Table& table,
                     "--ragged"
                   : "mend the row, or pass --ragged if the table's rows are meant to differ");
     }
-    case Problem::nul_byte:
+    case ProblemKind::nul_byte:
       return refusal("holds a NUL byte", "a crash may have damaged the file; mend it, or get a new copy");
-    case Problem::repeated_header:
+    case ProblemKind::repeated_header:
       return refusal("repeats the header", "take it out; files that were joined with cat have such rows");
-    case Problem::bad_json:
+    case ProblemKind::bad_json:
       return refusal("is not exactly one valid JSON value",
                      "mend the line; the file may be cut off, or no JSON Lines at all");
-    case Problem::not_utf8:
+    case ProblemKind::not_utf8:
       return refusal("is not UTF-8, which the loader needs",
                      "if the file is in another encoding, name that with --encoding");
     default:

@@ -7,8 +7,8 @@
 #include "shape/dealer.h"
 #include "shape/row_cells.h"
 #include "shape/row_check.h"
-#include "table/filler.h"
 #include "table/folder_columns.h"
+#include "table/non_rows.h"
 #include "table/record_errors.h"
 
 namespace cleave::engine {
@@ -61,20 +61,20 @@ class Shaper {
     }
     if (block_.summary.non_ascii)
       table_.encodings().look_at(span.input, span.offset, block_.text.bytes(span.begin, span.end));
-    if (block_.summary.may_be_empty && !task_.limits.as_stored) look_for_filler(span);
+    if (block_.summary.may_be_empty && !task_.limits.as_stored) count_blank_records(span);
     if (task_.limits.check != RowCheck::none) check(span);
   }
 
-  void look_for_filler(const Span& span) {
+  void count_blank_records(const Span& span) {
     const simd::Dialect& dialect = span.layout->dialect;
     uint64_t blank_lines = 0;
     uint64_t empty_rows = 0;
     for (size_t begin = span.begin, end = 0; begin < span.end; begin = end) {
       end = simd::first_bit(block_.text.ends(), begin, span.end) + 1;
-      if (!may_start_filler(block_.text.data()[begin], dialect)) continue;
-      const Filler filler = filler_in(record_text(block_.text.bytes(begin, end), dialect), dialect);
-      blank_lines += filler == Filler::blank_line && !table_.blank_lines_are_rows() ? 1 : 0;
-      empty_rows += filler == Filler::empty_row ? 1 : 0;
+      if (!may_be_blank(block_.text.data()[begin], dialect)) continue;
+      const BlankKind blank = blank_kind(record_text(block_.text.bytes(begin, end), dialect), dialect);
+      blank_lines += blank == BlankKind::blank_line && !table_.blank_lines_are_rows() ? 1 : 0;
+      empty_rows += blank == BlankKind::empty_row ? 1 : 0;
     }
     const bool drops_empty = run_.job().format.drop_empty;
     drops_records_ = drops_records_ || blank_lines != 0 || (drops_empty && empty_rows != 0);
@@ -87,14 +87,14 @@ class Shaper {
     if (block_.findings)
       block_.findings->longest_bytes = std::max(block_.findings->longest_bytes, checked.longest_bytes);
     const size_t loose_before = loose_rows_.size();
-    for (const Flaw& flaw : checked.flaws) {
+    for (const RowProblem& problem : checked.problems) {
       if (block_.findings) {
-        Findings::Found& found = (*block_.findings)[flaw.problem];
-        if (found.rows++ == 0) found.first = {span.input, block_.position(span, flaw.at)};
-      } else if (std::optional<Error> refusal = refusal_for(flaw, run_, table_, block_, span)) {
+        Findings::Found& found = (*block_.findings)[problem.kind];
+        if (found.rows++ == 0) found.first = {span.input, block_.position(span, problem.at)};
+      } else if (std::optional<Error> refusal = error_for(problem, run_, table_, block_, span)) {
         throw std::move(*refusal);
-      } else if (flaw.problem == Problem::loose_quote) {
-        loose_rows_.push_back(flaw.at);
+      } else if (problem.kind == ProblemKind::loose_quote) {
+        loose_rows_.push_back(problem.at);
       }
     }
     remark(Remark::requoted_row, loose_rows_.size() - loose_before, span);
@@ -130,7 +130,7 @@ class Shaper {
     while (dialect.delimiter && last.empty() && !rest.empty()) {
       const size_t begin = rest.boundary_up_to(rest.end - 1);
       last = record_text(block_.text.bytes(begin, rest.end), dialect);
-      if (filler_in(last, dialect) != Filler::none) last = {};
+      if (blank_kind(last, dialect) != BlankKind::none) last = {};
       rest.end = begin;
     }
     if (last.empty()) return;
@@ -153,7 +153,7 @@ class Shaper {
     if (!table_.key_names().empty()) dealer.deal(run_.io().buffers(), block_);
   }
 
-  void rewrite(Span& span, RowCells& cells, Dealer& dealer, TextBuilder& out) const {
+  void rewrite(Span& span, RowCells& cells, Dealer& dealer, TextBuilder& out) {
     const Layout& layout = *span.layout;
     const bool is_json = table_.kind() == Format::Kind::jsonl;
     const bool joins = rewrites_cells(layout) && !is_json;
@@ -167,9 +167,10 @@ class Shaper {
     try {
       if (takes_apart || !loose_rows_.empty())
         cells.start(block_.text.bytes(span.begin, span.end), layout, span.input);
-      const std::string members = is_json && rewrites_cells(layout)
-                                      ? as_json_members(table_.folder_keys(), table_.constants(span.input))
-                                      : "";
+      const std::vector<std::string> members =
+          is_json && rewrites_cells(layout)
+              ? as_json_members(table_.folder_keys(), table_.constants(span.input))
+              : std::vector<std::string>();
       for (size_t end = 0; begin < span.end; begin = end) {
         end = simd::first_bit(block_.text.ends(), begin, span.end) + 1;
         const std::string_view text = record_text(block_.text.bytes(begin, end), layout.dialect);
@@ -182,7 +183,7 @@ class Shaper {
           throw Error(Code::bad_data, "", task_.limits.line_break_cause, task_.limits.line_break_advice);
         }
         changed_ends += std::string_view(text.end(), block_.text.data() + end) == line_end ? 0 : 1;
-        const bool is_loose = next_loose != loose_rows_.end() && *next_loose == begin;
+        const bool is_loose = next_loose != loose_rows_.end() && *next_loose < end;
         next_loose += is_loose ? 1 : 0;
         if (takes_apart || is_loose) cells.split(text);
         if (!layout.cell_of_key.empty()) dealer.add(cells, layout);
@@ -196,8 +197,7 @@ class Shaper {
         out.end_record(size + line_end.size());
       }
     } catch (const Error& error) {
-      throw Error(error.code(), table_.path(span.input), error.cause(), error.advice(),
-                  block_.position(span, begin));
+      throw io::located(error, table_.path(span.input), block_.position(span, begin));
     }
     note_changes(span, changed_ends);
   }
@@ -215,16 +215,23 @@ class Shaper {
     return text.size();
   }
 
-  static size_t add_members(std::string_view object, std::string_view members, TextBuilder& out) {
-    object = io::trimmed(object);
+  size_t add_members(std::string_view line, const std::vector<std::string>& members, TextBuilder& out) {
+    std::string_view object = io::trimmed(line);
     if (!object.starts_with('{') || !object.ends_with('}'))
       throw Error(Code::bad_data, "", "is no JSON object, so the keys of its folders cannot be added",
                   "pass --no-folder-columns");
+    find_members(object, table_.folder_keys(), has_member_);
+    if (std::ranges::count(has_member_, false) == 0) return copy(line, out);
     object = io::trimmed(object.substr(0, object.size() - 1));
-    char* const begin = out.reserve(object.size() + members.size() + 4);
+    size_t most_bytes = object.size() + 3;
+    for (const std::string& member : members) most_bytes += member.size() + 1;
+    char* const begin = out.reserve(most_bytes);
     char* at = std::ranges::copy(object, begin).out;
-    if (object.size() > 1) *at++ = ',';
-    at = std::ranges::copy(members, at).out;
+    for (size_t key = 0; key < members.size(); ++key) {
+      if (has_member_[key]) continue;
+      if (at - begin > 1) *at++ = ',';
+      at = std::ranges::copy(members[key], at).out;
+    }
     *at++ = '}';
     return static_cast<size_t>(at - begin);
   }
@@ -240,7 +247,8 @@ class Shaper {
   Block& block_;
   const uint64_t most_bytes_;
   bool drops_records_ = false;
-  std::vector<size_t> loose_rows_;  // where those start whose quotes a loader needs mended
+  std::vector<bool> has_member_;    // kept between rows for its memory
+  std::vector<size_t> loose_rows_;  // start offsets of the rows to requote
 };
 
 }  // namespace

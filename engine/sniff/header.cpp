@@ -10,16 +10,16 @@
 #include "io/text.h"
 #include "sniff/text_header.h"
 #include "table/cells.h"
-#include "table/filler.h"
+#include "table/non_rows.h"
 #include "text/characters.h"
 
 namespace cleave::engine {
 namespace {
 
 constexpr size_t rows_weighed = 32;
-constexpr size_t columns_weighed = 256;
+constexpr size_t most_typed_columns = 256;
 
-struct Column {
+struct KindCounts {
   std::array<size_t, static_cast<size_t>(ValueKind::kinds)> cells_of_kind{};
 
   size_t of(ValueKind kind) const { return cells_of_kind[static_cast<size_t>(kind)]; }
@@ -37,13 +37,12 @@ struct Column {
 bool repeats(const Row& row, const Row& header) {
   return std::ranges::equal(row.cells, header.cells, [](std::string_view cell, std::string_view name) {
     constexpr std::string_view around = " \"\xEF\xBB\xBF";
-    return std::ranges::equal(io::trimmed(cell, around), io::trimmed(name, around), {}, ascii_lower,
-                              ascii_lower);
+    return equals_ignoring_case(io::trimmed(cell, around), io::trimmed(name, around));
   });
 }
 
-std::vector<Column> survey(Rows rows, size_t width, const simd::Dialect& dialect, const Row* header) {
-  std::vector<Column> columns(std::min(width, columns_weighed));
+std::vector<KindCounts> survey(Rows rows, size_t width, const simd::Dialect& dialect, const Row* header) {
+  std::vector<KindCounts> columns(std::min(width, most_typed_columns));
   for (const Row& row : rows.first(std::min(rows.size(), rows_weighed))) {
     // A total or a trailer under a short table would pass for text in its first column.
     const bool is_last_of_several = &row != rows.data() && &row == &rows.back();
@@ -61,7 +60,7 @@ std::vector<Column> survey(Rows rows, size_t width, const simd::Dialect& dialect
 std::vector<long> whole_numbers(const Row& row, const simd::Dialect& dialect) {
   std::vector<long> numbers;
   for (const std::string_view cell :
-       std::span(row.cells).first(std::min(row.cells.size(), columns_weighed))) {
+       std::span(row.cells).first(std::min(row.cells.size(), most_typed_columns))) {
     if (!is_typed(kind_of(cell, dialect))) continue;
     const std::string value(trimmed(cell_value(cell, dialect)));
     const char* end = value.data() + value.size();
@@ -85,7 +84,7 @@ bool has_lone_year(const Row& first, Rows below, const simd::Dialect& dialect) {
 }
 
 // Any row of data may count up by chance, so that takes a second sign.
-Evidence weigh_counting_header(const Row& first, Rows below, const std::vector<Column>& columns,
+Evidence weigh_counting_header(const Row& first, Rows below, const std::vector<KindCounts>& columns,
                                const simd::Dialect& dialect) {
   const std::vector<long> numbers = whole_numbers(first, dialect);
   if (numbers.size() < 2 || is_year(numbers[0]) || trimmed(first.cells[0]).empty()) return Evidence::header;
@@ -116,7 +115,7 @@ bool is_unit(std::string_view text) {
 std::vector<ValueKind> column_kinds(Rows rows, size_t width, const simd::Dialect& dialect,
                                     const Row* header) {
   std::vector<ValueKind> kinds;
-  for (const Column& column : survey(rows, width, dialect, header)) kinds.push_back(column.kind());
+  for (const KindCounts& column : survey(rows, width, dialect, header)) kinds.push_back(column.kind());
   return kinds;
 }
 
@@ -149,7 +148,7 @@ bool has_units(Rows rows, const simd::Dialect& dialect) {
   if (rows.size() < 3 || rows[1].cells.size() != rows[0].cells.size() || rows[1].cells == rows[0].cells)
     return false;
   const auto has_type = [&](std::string_view cell) { return is_typed(kind_of(cell, dialect)); };
-  const auto cells = std::span(rows[1].cells).first(std::min(rows[1].cells.size(), columns_weighed));
+  const auto cells = std::span(rows[1].cells).first(std::min(rows[1].cells.size(), most_typed_columns));
   if (std::ranges::any_of(cells, has_type) || std::ranges::any_of(rows[0].cells, has_type)) return false;
   const std::vector<ValueKind> kinds = column_kinds(rows.subspan(2), cells.size(), dialect, rows.data());
   std::set<std::string> texts;
@@ -167,8 +166,8 @@ Evidence weigh_header(Rows rows, const simd::Dialect& dialect) {
   if ((has_underline(rows) && std::ranges::none_of(first.cells, has_type)) || has_units(rows, dialect))
     return Evidence::header;
   const Rows below = rows.subspan(1, std::min(rows.size() - 1, rows_weighed));
-  const std::vector<Column> columns = survey(below, first.cells.size(), dialect,
-                                             std::ranges::any_of(first.cells, has_type) ? nullptr : &first);
+  const std::vector<KindCounts> columns = survey(
+      below, first.cells.size(), dialect, std::ranges::any_of(first.cells, has_type) ? nullptr : &first);
   if (!below.empty() && counts_up(first, dialect)) {
     const auto alike = std::ranges::count_if(below, [&](const Row& row) { return counts_up(row, dialect); });
     if (alike * 4 <= std::ssize(below)) return weigh_counting_header(first, below, columns, dialect);

@@ -13,7 +13,7 @@
 #include "sniff/text_header.h"
 #include "sniff/titles.h"
 #include "table/cells.h"
-#include "table/filler.h"
+#include "table/non_rows.h"
 #include "table/record_errors.h"
 
 namespace cleave::engine {
@@ -105,8 +105,7 @@ class OpeningReader {
     } catch (const Error& error) {
       if (!error.position().byte) throw;
       const size_t at = offset + *error.position().byte;
-      throw Error(error.code(), path_, error.cause(), error.advice(),
-                  {.byte = at, .line = lines_before(at) + 1});
+      throw io::located(error, path_, {.byte = at, .line = lines_before(at) + 1});
     }
   }
 
@@ -282,7 +281,8 @@ class OpeningReader {
       pass(row);
       opening_.header_rows.emplace_back(row.cells.begin(), row.cells.end()).resize(opening_.width);
     }
-    if (!format_.header_rows && format_.kind == Format::Kind::csv && has_underline(table)) {
+    if (!format_.header_rows && format_.kind == Format::Kind::csv && !expectation_.is_earlier_part &&
+        has_underline(table)) {
       pass(table[passed++]);
       ++opening_.preamble.underlines;
     }

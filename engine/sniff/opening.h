@@ -47,6 +47,7 @@ struct Expectation {
   size_t width_without_header = 0;         // with that dialect's delimiter, it settles the matter
   // Recognises a header by its names, where its rows would not show it.
   std::function<bool(const std::vector<std::string>& names)> is_known_header;
+  bool is_earlier_part = false;  // has no underline
 };
 
 // As the line does in which Excel names the delimiter.

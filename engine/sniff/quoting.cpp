@@ -8,7 +8,7 @@
 #include "io/text.h"
 #include "sniff/titles.h"
 #include "table/cells.h"
-#include "table/filler.h"
+#include "table/non_rows.h"
 
 namespace cleave::engine {
 namespace {

@@ -9,7 +9,7 @@
 namespace cleave::engine {
 namespace {
 
-constexpr size_t columns_weighed = 64;
+constexpr size_t most_text_columns = 64;
 
 bool has_digit(std::string_view text) { return std::ranges::any_of(text, is_digit); }
 bool has_lower(std::string_view text) { return std::ranges::any_of(text, is_lower); }
@@ -32,9 +32,9 @@ std::string shape_of(std::string_view text) {
 }
 
 // The first cell of a column, and those below it that say anything.
-class Column {
+class TextColumn {
  public:
-  Column(const Row& first, Rows below, size_t at, const simd::Dialect& dialect)
+  TextColumn(const Row& first, Rows below, size_t at, const simd::Dialect& dialect)
       : first_(trimmed(cell_value(first.cells[at], dialect))) {
     for (const Row& row : below) {
       if (at < row.cells.size() && row.cells != first.cells &&
@@ -100,9 +100,9 @@ Evidence weigh_text_header(const Row& first, Rows below, const simd::Dialect& di
   size_t points = 0;
   size_t recurrences = 0;
   bool is_alike = false;
-  for (size_t at = 0; at < std::min(first.cells.size(), columns_weighed); ++at) {
+  for (size_t at = 0; at < std::min(first.cells.size(), most_text_columns); ++at) {
     if (kind_of(first.cells[at], dialect) == ValueKind::nothing) continue;
-    const Column column(first, below, at, dialect);
+    const TextColumn column(first, below, at, dialect);
     // A header seldom has one name twice.
     const int named = std::ranges::count(first.cells, first.cells[at]) == 1 ? column.name_points() : 0;
     ++filled;

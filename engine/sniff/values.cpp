@@ -76,8 +76,7 @@ bool is_date_word(Text word) {
                                    "nov",  "dec",    "january",   "february", "march",    "april",    "june",
                                    "july", "august", "september", "october",  "november", "december", "mon",
                                    "tue",  "wed",    "thu",       "fri",      "sat",      "sun"};
-  return std::ranges::any_of(
-      words, [&](Text known) { return std::ranges::equal(known, word, {}, {}, ascii_lower); });
+  return std::ranges::any_of(words, [&](Text known) { return equals_ignoring_case(known, word); });
 }
 
 // Dates and times in any order of their parts: two or more runs of digits, and only the words of dates.

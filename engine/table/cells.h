@@ -30,6 +30,10 @@ inline std::string_view delimiter_text(const simd::Dialect& dialect) {
   return dialect.delimiter ? dialect.delimiter->text() : std::string_view();
 }
 
+inline bool escapes_everywhere(const simd::Dialect& dialect) {
+  return dialect.escape && !dialect.escapes_only_in_quotes;
+}
+
 inline bool quotes_alike(const simd::Dialect& one, const simd::Dialect& other) {
   return one.quote == other.quote && one.escape == other.escape &&
          one.escapes_only_in_quotes == other.escapes_only_in_quotes;

@@ -18,19 +18,19 @@ const char* kind_name(Format::Kind kind) {
                                        : "plain lines";
 }
 
-std::vector<std::string> names_in(const TableForm& form) {
+std::vector<std::string> names_in(const TableSchema& form) {
   return values_of({{}, {form.header_cells.begin(), form.header_cells.end()}}, form.dialect);
 }
 
 }  // namespace
 
-TableForm Table::form() const {
+TableSchema Table::schema() const {
   const bool writes_header = has_header() && !run_.job().drop_header;
   return {kind(),        dialect_, crlf_,     bom_ && run_.job().target.empty(),
           writes_header, width(),  is_utf8(), header_cells_};
 }
 
-std::optional<TableForm> Table::read_form(const io::Entry& part, bool is_header_alone) const {
+std::optional<TableSchema> Table::read_schema(const io::Entry& part, bool is_header_alone) const {
   const Job& job = run_.job();
   const std::span<const io::Entry> entries(&part, 1);
   Cursor cursor(io::decode(run_.io(), entries, io::open_source(run_.io(), entries, {.peek = true}), {}));
@@ -47,17 +47,20 @@ std::optional<TableForm> Table::read_form(const io::Entry& part, bool is_header_
   const auto is_known = [this](const std::vector<std::string>& names) {
     return has_header() && describe_difference(columns_, names).empty();
   };
-  const Expectation expectation{&dialect_, form().writes_header ? 0 : width(), is_known};
+  // Quoting that was found in tonight's files is no evidence about the part.
+  const simd::Dialect expected =
+      format_.quote || format_.escape ? dialect_ : simd::Dialect{dialect_.delimiter, '"'};
+  const Expectation expectation{&expected, schema().writes_header ? 0 : width(), is_known};
   const Opening opening = read_opening(cursor, part.path, format, expectation, run_.scan());
   if (!opening.has_text) return std::nullopt;
 
   // Where its own rows do not tell, it is taken to have a header if this job writes one.
   const bool has_names =
       is_header_alone || is_known(opening.names) ||
-      (form().writes_header ? opening.evidence != Evidence::data && format.kind == Format::Kind::csv
-                            : opening.evidence == Evidence::header && !job.format.header && !has_header());
-  TableForm earlier{*format.kind, opening.dialect, opening.crlf,
-                    opening.bom,  has_names,       has_names ? opening.width : opening.row_width};
+      (schema().writes_header ? opening.evidence != Evidence::data && format.kind == Format::Kind::csv
+                              : opening.evidence == Evidence::header && !job.format.header && !has_header());
+  TableSchema earlier{*format.kind, opening.dialect, opening.crlf,
+                      opening.bom,  has_names,       has_names ? opening.width : opening.row_width};
   earlier.dialect.cr_ends_records = false;
   constexpr size_t look_bytes = 64 * io::KiB;
   const std::string_view start = cursor.peek(look_bytes).bytes;
@@ -68,7 +71,7 @@ std::optional<TableForm> Table::read_form(const io::Entry& part, bool is_header_
   return earlier;
 }
 
-void Table::conform(const TableForm& earlier, const std::string& where) {
+void Table::conform(const TableSchema& earlier, const std::string& where) {
   if (!first_.has_text) return;
   const auto refuse = [&](const std::string& cause) {
     throw Error(Code::mismatch, path(first_input_), cause,
@@ -76,11 +79,18 @@ void Table::conform(const TableForm& earlier, const std::string& where) {
   };
   if (earlier.kind != kind())
     refuse(fmt::format("is {}, but {} is {}", kind_name(kind()), where, kind_name(earlier.kind)));
-  if (earlier.writes_header != form().writes_header)
+  if (earlier.writes_header != schema().writes_header)
     refuse(
         fmt::format("its parts would have {} header, unlike {}", earlier.writes_header ? "no" : "a", where));
   if (format_.line_end && crlf_ != earlier.crlf)
     refuse(fmt::format("--line-end differs from the line ends of {}", where));
+  // Converting either way would change what \N says.
+  if (escapes_everywhere(dialect_) != escapes_everywhere(earlier.dialect)) {
+    throw Error(Code::mismatch, path(first_input_),
+                fmt::format("{} backslash escapes, unlike {}",
+                            escapes_everywhere(dialect_) ? "has" : "shows no", where),
+                R"(if both have them, pass --escape '\'; otherwise write this one somewhere else)");
+  }
   const bool matches_names = has_header() && !earlier.header_cells.empty();
   if (!matches_names && earlier.width != width())
     refuse(fmt::format("has {} columns, but {} has {}", width(), where, earlier.width));

@@ -1,26 +1,20 @@
 #include "table/encodings.h"
 
-#include <algorithm>
-
 #include "io/text.h"
 #include "simd/classes.h"
-#include "text/characters.h"
 
 namespace cleave::engine {
 
 void Encodings::look_at(size_t input, uint64_t offset, std::string_view records) {
-  constexpr size_t step_bytes = 512;
   if (verdicts_.empty()) return;
   const uint64_t rank = ~offset << 1U;
   uint64_t known = verdicts_[input].load(std::memory_order_relaxed);
   if (known >= rank) return;
-  while (!records.empty() && simd::is_ascii(records.substr(0, step_bytes)))
-    records.remove_prefix(std::min(step_bytes, records.size()));
-  if (records.empty()) return;
-  const std::string_view rest(std::ranges::find_if_not(records, is_ascii), records.end());
+  const std::string_view rest = records.substr(simd::ascii_prefix_size(records));
+  if (rest.empty()) return;
   const std::string_view line = rest.substr(0, rest.find('\n'));
   const std::string_view text = line.substr(0, line.find('\r'));
-  const uint64_t verdict = rank | (io::find_invalid_utf8(text) == text.size() ? 1U : 0U);
+  const uint64_t verdict = rank | (io::is_utf8(text) ? 1U : 0U);
   while (known < verdict && !verdicts_[input].compare_exchange_weak(known, verdict)) {
   }
 }

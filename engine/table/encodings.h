@@ -23,7 +23,7 @@ class Encodings {
   std::optional<size_t> first_input(bool utf8) const;
 
  private:
-  // The complement of twice the offset, plus one for UTF-8: so the earliest is the largest, and 0 is none.
+  // (~offset << 1) | is_utf8, so an atomic maximum keeps the earliest record. 0 means ASCII so far.
   std::vector<std::atomic<uint64_t>> verdicts_;
 };
 

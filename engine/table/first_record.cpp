@@ -3,6 +3,7 @@
 #include <set>
 
 #include "io/text.h"
+#include "output/names.h"
 #include "table/cells.h"
 #include "table/columns.h"
 #include "table/table.h"
@@ -47,6 +48,10 @@ Opening Table::read(Cursor& cursor, size_t input, const Format& format) const {
   if (first_.has_text && !has_header()) expectation.width_without_header = first_.width;
   if (has_header())
     expectation.is_known_header = [this](const auto& names) { return is_known_header(names); };
+  // In place, an earlier part is read again, and any row may have come to stand under its header.
+  expectation.is_earlier_part =
+      run_.job().delete_source &&
+      part_names_like(path(input), run_.job().name_template).number_in(io::base_name(path(input)));
   return read_opening(cursor, path(input), format, expectation, run_.scan());
 }
 
@@ -67,7 +72,7 @@ Opening Table::read_first(Cursor& cursor, size_t input) const {
   const bool has_key = std::ranges::any_of(job.by, [&](const std::string& key) {
     return !io::parse_number(key) && shares_a_name({key}, opening.names);
   });
-  const Evidence evidence = has_key ? Evidence::header : ask_other_inputs(opening, input);
+  const Evidence evidence = has_key ? Evidence::header : header_evidence_from_others(opening, input);
   if (evidence == Evidence::header) return opening;
   if (evidence == Evidence::data) return read(cursor, input, without_header(format_));
   throw undecided(opening, path(input));
@@ -85,7 +90,7 @@ Opening Table::read_later(Cursor& cursor, size_t input) const {
 }
 
 // Files of one table start alike if they have a header, and otherwise only by chance or as copies.
-Evidence Table::ask_other_inputs(const Opening& opening, size_t input) const {
+Evidence Table::header_evidence_from_others(const Opening& opening, size_t input) const {
   constexpr size_t most_asked = 12;
   constexpr size_t enough_alike = 3;
   std::set<std::string> rows_below = {opening.first_row};
@@ -110,7 +115,7 @@ Evidence Table::ask_other_inputs(const Opening& opening, size_t input) const {
   }
   if (opening.evidence == Evidence::conflict) return Evidence::conflict;
   if (rows_below.size() >= enough_alike && !any_differs) return Evidence::header;
-  // A file that has lost its header would make a row of this one's, if any other has it too.
+  // Another file starts with data, and no other starts with this record, so it is data too.
   return any_is_data && rows_below.size() == 1 && !opening.first_row.empty() ? Evidence::data
                                                                              : Evidence::none;
 }

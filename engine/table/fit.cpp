@@ -21,7 +21,9 @@ namespace {
 
 // How much of an input is searched for quoting of its own. Among thousands, more would slow the job by a
 // tenth.
-size_t glance_bytes(const Inputs& inputs) { return inputs.entries.size() > 4096 ? 512 : 32 * io::KiB; }
+size_t quoting_sample_bytes(const Inputs& inputs) {
+  return inputs.entries.size() > 4096 ? 512 : 32 * io::KiB;
+}
 
 // Whether the line under a header could be its underline or its units.
 bool may_extend_header(std::string_view below, bool has_typed_column) {
@@ -32,19 +34,18 @@ bool may_extend_header(std::string_view below, bool has_typed_column) {
   return has_typed_column && found != below.end() && *found == '\n';
 }
 
-bool has_only_utf8(const std::string& text) { return io::find_invalid_utf8(text) == text.size(); }
-
 }  // namespace
 
 std::shared_ptr<const Layout> Table::fit(Cursor& cursor, size_t input) const {
   if (raw_) return bare_layout_;
   // The first input made the table, and must not be read another way when a second pass comes to it.
   const bool is_first = input == first_input_;
-  if (auto known = is_first ? nullptr : recall(cursor)) return known;
+  if (auto known = is_first ? nullptr : find_cached_layout(cursor)) return known;
   require_same_kind(cursor, input);
   if (!has_header() && !is_first && starts_like_a_row(cursor)) {
     refuse_binary(cursor.peek(1024).bytes, path(input), format_);
-    if (kind() == Format::Kind::jsonl) refuse_other_json(cursor.peek(glance_bytes(*inputs_)), 1, path(input));
+    if (kind() == Format::Kind::jsonl)
+      refuse_other_json(cursor.peek(quoting_sample_bytes(*inputs_)), 1, path(input));
     return bare_layout_;
   }
   std::optional<Opening> later;
@@ -61,40 +62,42 @@ std::shared_ptr<const Layout> Table::fit(Cursor& cursor, size_t input) const {
   if (!is_first) require_fit(opening, input);
   if (is_first && bom_) encodings_.look_at(input, 0, io::utf8_bom);
   const std::shared_ptr<const Layout> layout = is_first ? first_layout_ : lay_out(opening);
-  if (has_header() && inputs_->entries.size() > 1) remember(cursor, opening, layout);
+  if (has_header() && inputs_->entries.size() > 1) cache_layout(cursor, opening, layout);
   return layout;
 }
 
-void Table::remember(Cursor& cursor, const Opening& opening,
-                     const std::shared_ptr<const Layout>& layout) const {
+void Table::cache_layout(Cursor& cursor, const Opening& opening,
+                         const std::shared_ptr<const Layout>& layout) const {
   constexpr size_t most_known = 32;
   // A CR ends the header only if no LF follows, so there the next byte belongs to what is compared.
   const std::string_view start = cursor.peek(opening.preamble.size_bytes + 1).bytes;
   const std::string_view preamble = start.substr(0, opening.preamble.size_bytes);
+  // Quoting other than the table's needs evidence in each file.
+  if (!quotes_alike(opening.dialect, first_.dialect)) return;
   if (opening.first_row.empty() || !(preamble.ends_with('\n') || preamble.ends_with('\r'))) return;
-  KnownStart known{std::string(preamble.ends_with('\n') ? preamble : start), layout};
+  CachedLayout known{std::string(preamble.ends_with('\n') ? preamble : start), layout};
   const std::lock_guard lock(mutex_);
-  std::erase_if(known_starts_, [&](const KnownStart& other) {
+  std::erase_if(cached_layouts_, [&](const CachedLayout& other) {
     return other.preamble == known.preamble && other.layout->dialect == layout->dialect;
   });
-  known_starts_.push_front(std::move(known));
-  if (known_starts_.size() > most_known) known_starts_.pop_back();
+  cached_layouts_.push_front(std::move(known));
+  if (cached_layouts_.size() > most_known) cached_layouts_.pop_back();
 }
 
 // Thousands of files start with the very same bytes, and need little more than to be compared.
-std::shared_ptr<const Layout> Table::recall(Cursor& cursor) const {
+std::shared_ptr<const Layout> Table::find_cached_layout(Cursor& cursor) const {
   std::unique_lock lock(mutex_);
   size_t longest = 0;
-  for (const KnownStart& known : known_starts_) longest = std::max(longest, known.preamble.size());
+  for (const CachedLayout& known : cached_layouts_) longest = std::max(longest, known.preamble.size());
   if (longest == 0) return nullptr;
   lock.unlock();
-  const std::string_view start = cursor.peek(longest + glance_bytes(*inputs_)).bytes;
+  const std::string_view start = cursor.peek(longest + quoting_sample_bytes(*inputs_)).bytes;
   lock.lock();
-  for (const KnownStart& known : known_starts_) {
+  for (const CachedLayout& known : cached_layouts_) {
     if (!start.starts_with(known.preamble)) continue;
     const Layout& layout = *known.layout;
-    const std::string_view below = start.substr(layout.preamble.size_bytes, glance_bytes(*inputs_));
-    if ((format_.header_rows || !may_extend_header(below, !layout.names_unlike_rows.empty())) &&
+    const std::string_view below = start.substr(layout.preamble.size_bytes, quoting_sample_bytes(*inputs_));
+    if ((format_.header_rows || !may_extend_header(below, !layout.header_to_detect.empty())) &&
         has_quoting(below, layout.dialect))
       return known.layout;
   }
@@ -119,9 +122,10 @@ void Table::require_same_kind(Cursor& cursor, size_t input) const {
               "leave one of them out with --exclude");
 }
 
-// What recall() is for a table without a header: one look at the first record, instead of weighing a sample.
+// What find_cached_layout() is for a table without a header: one look at the first record, instead of
+// weighing a sample.
 bool Table::starts_like_a_row(Cursor& cursor) const {
-  const std::string_view start = cursor.peek(std::max<size_t>(glance_bytes(*inputs_), 1024)).bytes;
+  const std::string_view start = cursor.peek(std::max<size_t>(quoting_sample_bytes(*inputs_), 1024)).bytes;
   const bool may_hide_delimiter = format_.kind == Format::Kind::csv && first_.width == 1;
   if (format_.skip_lines || may_hide_delimiter || start.starts_with(io::utf8_bom) || start.starts_with('#'))
     return false;
@@ -160,10 +164,8 @@ void Table::require_fit(const Opening& opening, size_t input) const {
   const auto refuse = [&](const std::string& cause, const char* advice) {
     throw Error(Code::mismatch, path(input), cause, advice);
   };
-  // What \N or \t says is lost on the way into another dialect, and the first file may have the like.
-  const auto escapes_everywhere = [](const simd::Dialect& dialect) {
-    return dialect.escape && !dialect.escapes_only_in_quotes;
-  };
+  // Converting to another dialect would turn \N into N. The first file may use escapes too, beyond its
+  // sample.
   if (escapes_everywhere(opening.dialect) && !escapes_everywhere(first_.dialect) && !format_.escape)
     refuse(fmt::format("has backslash escapes, but {} shows none", first),
            R"(if all have them, pass --escape '\')");
@@ -204,8 +206,8 @@ void Table::require_same_columns(const Opening& opening, size_t input) const {
                   "its values may be in other units; leave it out with --exclude");
     }
   }
-  const bool names_are_utf8 = std::ranges::all_of(opening.names, has_only_utf8);
-  if (names_are_utf8 != std::ranges::all_of(first_.names, has_only_utf8) && format_.encoding.empty() &&
+  const bool names_are_utf8 = std::ranges::all_of(opening.names, io::is_utf8);
+  if (names_are_utf8 != std::ranges::all_of(first_.names, io::is_utf8) && format_.encoding.empty() &&
       (!extra.empty() || lacks_some)) {
     const std::vector<std::string>& valid = names_are_utf8 ? opening.names : first_.names;
     if (!std::ranges::all_of(valid, simd::is_ascii))
@@ -247,7 +249,7 @@ std::shared_ptr<const Layout> Table::lay_out(const Opening& opening) const {
                               : !is_in_order || opening.dialect.delimiter != dialect_.delimiter ||
                                     !quotes_alike(opening.dialect, dialect_);
   if (std::ranges::any_of(opening.kinds, is_typed) || std::ranges::any_of(first_.kinds, is_typed))
-    layout.names_unlike_rows = opening.names;
+    layout.header_to_detect = opening.names;
   return std::make_shared<const Layout>(std::move(layout));
 }
 

@@ -5,6 +5,7 @@
 
 #include "io/text.h"
 #include "table/columns.h"
+#include "text/characters.h"
 #include "text/separators.h"
 
 namespace cleave::engine {
@@ -26,9 +27,17 @@ void for_each_key(std::string_view folders, auto take) {
 }
 
 std::string json_string(const std::string& text) {
-  if (io::find_invalid_utf8(text) == text.size()) return nlohmann::json(text).dump();
+  if (io::is_utf8(text)) return nlohmann::json(text).dump();
   throw Error(Code::bad_data, "", "the name of its folder is not UTF-8, so JSON cannot hold it",
               "pass --no-folder-columns");
+}
+
+// `literal` has its quotes.
+bool is_named(std::string_view literal, std::string_view key) {
+  if (literal.find('\\') == std::string_view::npos)
+    return equals_ignoring_case(literal.substr(1, literal.size() - 2), key);
+  const nlohmann::json name = nlohmann::json::parse(literal, nullptr, false);
+  return name.is_string() && equals_ignoring_case(name.get_ref<const std::string&>(), key);
 }
 
 }  // namespace
@@ -57,22 +66,32 @@ std::vector<std::string> folder_values(const Inputs& inputs, size_t input,
   return values;
 }
 
-std::vector<std::string> keys_missing_from(std::string_view line, std::vector<std::string> keys) {
-  if (keys.empty()) return keys;
-  const auto note_key = [&](int depth, nlohmann::json::parse_event_t event, const nlohmann::json& name) {
-    if (depth == 1 && event == nlohmann::json::parse_event_t::key)
-      std::erase(keys, name.get_ref<const std::string&>());
-    return depth == 0;
-  };
-  std::ignore = nlohmann::json::parse(line, note_key, false);
-  return keys;
+void find_members(std::string_view object, const std::vector<std::string>& keys,
+                  std::vector<bool>& is_present) {
+  is_present.assign(keys.size(), false);
+  int depth = 0;
+  bool name_is_next = false;
+  for (size_t at = 0; at < object.size(); ++at) {
+    const char byte = object[at];
+    if (byte == '{' || byte == '[') ++depth;
+    if (byte == '}' || byte == ']') --depth;
+    if (byte == '{' || byte == ',') name_is_next = depth == 1;
+    if (byte != '"') continue;
+    const size_t begin = at++;
+    while (at < object.size() && object[at] != '"') at += object[at] == '\\' ? 2 : 1;
+    if (!std::exchange(name_is_next, false) || at >= object.size()) continue;
+    const std::string_view name = object.substr(begin, at + 1 - begin);
+    for (size_t key = 0; key < keys.size(); ++key)
+      is_present[key] = is_present[key] || is_named(name, keys[key]);
+  }
 }
 
-std::string as_json_members(const std::vector<std::string>& keys, const std::vector<std::string>& values) {
-  std::string members;
+std::vector<std::string> as_json_members(const std::vector<std::string>& keys,
+                                         const std::vector<std::string>& values) {
+  std::vector<std::string> members;
+  members.reserve(keys.size());
   for (size_t at = 0; at < keys.size(); ++at)
-    members += (at == 0 ? "" : ",") + json_string(keys[at]) + ':' +
-               (values[at].empty() ? "null" : json_string(values[at]));
+    members.push_back(json_string(keys[at]) + ':' + (values[at].empty() ? "null" : json_string(values[at])));
   return members;
 }
 

@@ -18,10 +18,12 @@ std::vector<std::string> find_folder_keys(const Inputs& inputs);
 std::vector<std::string> folder_values(const Inputs& inputs, size_t input,
                                        const std::vector<std::string>& keys);
 
-// Those of the keys that this line of JSON Lines lacks.
-std::vector<std::string> keys_missing_from(std::string_view line, std::vector<std::string> keys);
+// Tells for each key whether a JSON object has a member of that name at its top level.
+void find_members(std::string_view object, const std::vector<std::string>& keys,
+                  std::vector<bool>& is_present);
 
-// As in "day":"1","zip":null.
-std::string as_json_members(const std::vector<std::string>& keys, const std::vector<std::string>& values);
+// One for each key, such as "day":"1" or "zip":null.
+std::vector<std::string> as_json_members(const std::vector<std::string>& keys,
+                                         const std::vector<std::string>& values);
 
 }  // namespace cleave::engine

@@ -1,4 +1,4 @@
-#include "table/filler.h"
+#include "table/non_rows.h"
 
 #include <algorithm>
 #include <array>
@@ -28,9 +28,9 @@ bool pass_empty_cells(std::string_view& text, std::string_view delimiter) {
 
 }  // namespace
 
-Filler filler_in(std::string_view text, const simd::Dialect& dialect) {
+BlankKind blank_kind(std::string_view text, const simd::Dialect& dialect) {
   const bool has_delimiter = pass_empty_cells(text, delimiter_text(dialect));
-  return !text.empty() ? Filler::none : has_delimiter ? Filler::empty_row : Filler::blank_line;
+  return !text.empty() ? BlankKind::none : has_delimiter ? BlankKind::empty_row : BlankKind::blank_line;
 }
 
 bool is_row_count(std::string_view text) {
@@ -50,8 +50,7 @@ bool looks_like_a_total(std::string_view text, const simd::Dialect& dialect) {
   pass_empty_cells(text, delimiter_text(dialect));
   if (text.empty() || is_digit(text[0])) return false;
   const std::string_view cell = io::trimmed(text.substr(0, text.find(delimiter_text(dialect))), " \"':");
-  return std::ranges::any_of(
-      words, [&](std::string_view word) { return std::ranges::equal(word, cell, {}, {}, ascii_lower); });
+  return std::ranges::any_of(words, [&](std::string_view word) { return equals_ignoring_case(word, cell); });
 }
 
 }  // namespace cleave::engine

@@ -10,19 +10,19 @@ namespace cleave::engine {
 
 inline constexpr char ctrl_z = '\x1A';
 
-enum class Filler {
+enum class BlankKind {
   none,
   blank_line,  // nothing but spaces, if that
   empty_row,   // nothing but delimiters and spaces
 };
 
 // The same test as the scanner's `may_be_empty`.
-inline bool may_start_filler(char byte, const simd::Dialect& dialect) {
+inline bool may_be_blank(char byte, const simd::Dialect& dialect) {
   return static_cast<unsigned char>(byte) <= ' ' ||
          (dialect.delimiter && byte == dialect.delimiter->text()[0]);
 }
 
-Filler filler_in(std::string_view text, const simd::Dialect& dialect);
+BlankKind blank_kind(std::string_view text, const simd::Dialect& dialect);
 
 // As in "(2 rows affected)" and "(1 row)", with which database shells end their output.
 bool is_row_count(std::string_view text);

@@ -14,14 +14,14 @@ struct Origin {
   Position position;
 };
 
-enum class Problem {
+enum class ProblemKind {
   // These make a row bad.
   short_row,
   long_row,
   nul_byte,
   repeated_header,
   bad_json,
-  // A loader refuses the first of these, and gets the second mended.
+  // Under --for, not_utf8 is an error and loose_quote is requoted.
   not_utf8,
   loose_quote,
   line_break,  // only the first of each block is looked for
@@ -37,10 +37,10 @@ struct Findings {
     std::optional<Origin> first;
   };
 
-  Found& operator[](Problem problem) { return found[static_cast<size_t>(problem)]; }
-  const Found& operator[](Problem problem) const { return found[static_cast<size_t>(problem)]; }
+  Found& operator[](ProblemKind kind) { return found[static_cast<size_t>(kind)]; }
+  const Found& operator[](ProblemKind kind) const { return found[static_cast<size_t>(kind)]; }
 
-  std::array<Found, static_cast<size_t>(Problem::kinds)> found;
+  std::array<Found, static_cast<size_t>(ProblemKind::kinds)> found;
   size_t longest_bytes = 0;
 };
 

@@ -9,7 +9,7 @@
 
 namespace cleave::engine {
 
-struct TableForm {
+struct TableSchema {
   Format::Kind kind = Format::Kind::csv;
   simd::Dialect dialect;
   bool crlf = false;
@@ -29,7 +29,7 @@ void fields(simd::Dialect& dialect, auto field) {
   field("escapes_only_in_quotes", dialect.escapes_only_in_quotes);
 }
 
-void fields(TableForm& form, auto field) {
+void fields(TableSchema& form, auto field) {
   field("kind", form.kind);
   fields(form.dialect, field);
   field("crlf", form.crlf);

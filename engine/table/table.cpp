@@ -11,8 +11,8 @@
 #include "sniff/quoting.h"
 #include "table/cells.h"
 #include "table/columns.h"
-#include "table/filler.h"
 #include "table/folder_columns.h"
+#include "table/non_rows.h"
 #include "text/plural.h"
 
 namespace cleave::engine {
@@ -139,8 +139,13 @@ void Table::add_folder_columns() {
       !first_.has_text)
     return;
   folder_keys_ = find_folder_keys(*inputs_);
-  if (kind() == Format::Kind::jsonl)
-    added_keys_ = folder_keys_ = keys_missing_from(first_.first_row, std::move(folder_keys_));
+  if (kind() == Format::Kind::jsonl) {
+    std::vector<bool> is_present;
+    find_members(first_.first_row, folder_keys_, is_present);
+    for (size_t key = 0; key < folder_keys_.size(); ++key) {
+      if (!is_present[key]) added_keys_.push_back(folder_keys_[key]);
+    }
+  }
   if (kind() == Format::Kind::jsonl || folder_keys_.empty()) return;
 
   column_of_folder_key_ = match_columns(folder_keys_, names_);
@@ -234,7 +239,7 @@ void Table::compose() {
     }
     header_ += line_end();
   }
-  known_starts_.clear();
+  cached_layouts_.clear();
   first_layout_ = lay_out(first_);
   if (has_header()) return;
   Layout bare = *first_layout_;
@@ -252,9 +257,9 @@ std::vector<std::string> Table::constants(size_t input) const {
 }
 
 bool Table::drops(std::string_view text, const simd::Dialect& dialect) const {
-  const Filler filler = filler_in(text, dialect);
-  return filler == Filler::blank_line ? !blank_lines_are_rows_
-                                      : filler == Filler::empty_row && format_.drop_empty;
+  const BlankKind blank = blank_kind(text, dialect);
+  return blank == BlankKind::blank_line ? !blank_lines_are_rows_
+                                        : blank == BlankKind::empty_row && format_.drop_empty;
 }
 
 bool Table::is_trailer(std::string_view text) const {
@@ -265,7 +270,7 @@ bool Table::is_trailer(std::string_view text) const {
 }
 
 std::optional<bool> Table::is_utf8() const {
-  if (earlier_encoding_) return earlier_encoding_->first;
+  if (earlier_encoding_) return earlier_encoding_->is_utf8;
   return encodings_.first_input(true)    ? true
          : encodings_.first_input(false) ? std::optional(false)
                                          : std::nullopt;
@@ -274,16 +279,17 @@ std::optional<bool> Table::is_utf8() const {
 std::vector<Error> Table::find_other_encodings(const std::function<bool(size_t input)>& counts) const {
   std::vector<Error> errors;
   if (!earlier_encoding_ && !encodings_.first_input(false)) return errors;
-  std::optional<std::pair<bool, std::string>> wanted = earlier_encoding_;
+  std::optional<KnownEncoding> wanted = earlier_encoding_;
   for (size_t input = 0; !wanted && input < inputs_->entries.size(); ++input) {
     if (encodings_.is_utf8(input) == true && counts(input)) wanted = {true, path(input)};
   }
   for (size_t input = 0; wanted && input < inputs_->entries.size(); ++input) {
-    if (encodings_.is_utf8(input) != !wanted->first || !counts(input)) continue;
+    const std::optional<bool> is_utf8 = encodings_.is_utf8(input);
+    if (!is_utf8 || *is_utf8 == wanted->is_utf8 || !counts(input)) continue;
     errors.push_back(
-        wanted->first
-            ? mixed_encodings(path(input), wanted->second)
-            : Error(Code::mismatch, path(input), "is UTF-8, but " + wanted->second + " is not",
+        wanted->is_utf8
+            ? mixed_encodings(path(input), wanted->path)
+            : Error(Code::mismatch, path(input), "is UTF-8, but " + wanted->path + " is not",
                     "write it somewhere else, or pass --encoding none to mix the bytes as they are"));
   }
   return errors;

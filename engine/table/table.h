@@ -12,7 +12,7 @@
 #include "inputs/inputs.h"
 #include "sniff/opening.h"
 #include "table/encodings.h"
-#include "table/form.h"
+#include "table/schema.h"
 
 namespace cleave::engine {
 
@@ -32,7 +32,7 @@ struct Layout {
   std::vector<size_t> cell_of_column;
   std::vector<size_t> cell_of_key;
   // Its header, if a column of numbers or the like shows that no row can say the same.
-  std::vector<std::string> names_unlike_rows;
+  std::vector<std::string> header_to_detect;
 };
 
 // One input taken as it is stored: nothing is sniffed, decoded, dropped or added. Its lines have no limit, so
@@ -53,17 +53,18 @@ class Table {
 
   const Inputs& inputs() const { return *inputs_; }
   const std::string& path(size_t input) const { return inputs_->path(input); }
+  size_t first_input() const { return first_input_; }  // the first that has any text
   bool has_bytes() const { return has_bytes_; }
   bool has_text() const { return first_.has_text; }
   bool is_decoded() const { return is_decoded_; }  // going by the first input
 
   // The form of a part that an earlier job wrote. Nothing, if it is empty.
-  std::optional<TableForm> read_form(const io::Entry& part, bool is_header_alone = false) const;
+  std::optional<TableSchema> read_schema(const io::Entry& part, bool is_header_alone = false) const;
   // Takes on the columns, order and dialect of earlier parts, or throws. `where` names them in a message.
-  void conform(const TableForm& earlier, const std::string& where);
+  void conform(const TableSchema& earlier, const std::string& where);
 
   // The rest describes what is written.
-  TableForm form() const;
+  TableSchema schema() const;
   Format::Kind kind() const { return format_.kind.value_or(Format::Kind::csv); }
   const simd::Dialect& dialect() const { return dialect_; }
   std::string_view line_end() const { return crlf_ ? "\r\n" : "\n"; }
@@ -97,9 +98,14 @@ class Table {
   void describe(Report& report) const;
 
  private:
-  struct KnownStart {
+  struct CachedLayout {
     std::string preamble;
     std::shared_ptr<const Layout> layout;
+  };
+
+  struct KnownEncoding {
+    bool is_utf8 = false;
+    std::string path;  // of a file that shows it
   };
 
   // table.cpp
@@ -119,12 +125,13 @@ class Table {
   Opening read(Cursor& cursor, size_t input, const Format& format) const;
   Opening read_first(Cursor& cursor, size_t input) const;
   Opening read_later(Cursor& cursor, size_t input) const;
-  Evidence ask_other_inputs(const Opening& opening, size_t input) const;
+  Evidence header_evidence_from_others(const Opening& opening, size_t input) const;
   bool is_known_header(const std::vector<std::string>& names) const;
 
   // fit.cpp
-  std::shared_ptr<const Layout> recall(Cursor& cursor) const;
-  void remember(Cursor& cursor, const Opening& opening, const std::shared_ptr<const Layout>& layout) const;
+  std::shared_ptr<const Layout> find_cached_layout(Cursor& cursor) const;
+  void cache_layout(Cursor& cursor, const Opening& opening,
+                    const std::shared_ptr<const Layout>& layout) const;
   bool has_quoting(std::string_view start, const simd::Dialect& dialect) const;
   void require_same_kind(Cursor& cursor, size_t input) const;
   bool starts_like_a_row(Cursor& cursor) const;
@@ -164,10 +171,9 @@ class Table {
   std::shared_ptr<const Layout> first_layout_;
   std::shared_ptr<const Layout> bare_layout_;  // of an input that starts right at a row
   mutable std::mutex mutex_;
-  mutable std::deque<KnownStart> known_starts_;
+  mutable std::deque<CachedLayout> cached_layouts_;
   mutable Encodings encodings_;
-  std::optional<std::pair<bool, std::string>>
-      earlier_encoding_;  // whether earlier parts are UTF-8, and which
+  std::optional<KnownEncoding> earlier_encoding_;  // of earlier parts
 };
 
 // As the flags give it, but with the kind that the first name implies where they give none.

@@ -1,6 +1,7 @@
 // Single characters, whatever the locale.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 
@@ -14,6 +15,10 @@ inline bool is_letter(char c) { return is_upper(c) || is_lower(c); }
 inline bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
 
 inline char ascii_lower(char c) { return is_upper(c) ? static_cast<char>(c - 'A' + 'a') : c; }
+
+inline bool equals_ignoring_case(std::string_view one, std::string_view other) {
+  return std::ranges::equal(one, other, {}, ascii_lower, ascii_lower);
+}
 
 // Of one valid UTF-8 character of two bytes or more.
 inline uint32_t code_point(std::string_view character) {

@@ -21,7 +21,7 @@ WatchState::Round& Ledger::round() {
   return *state_.round;
 }
 
-void Ledger::begin_round(uint64_t number, Transfer transfer, const std::optional<TableForm>& table) {
+void Ledger::begin_round(uint64_t number, Transfer transfer, const std::optional<TableSchema>& table) {
   if (table) state_.table = table;
   state_.round = {number, Step::publish, std::move(transfer)};
   save();

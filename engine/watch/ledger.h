@@ -20,7 +20,7 @@ class Ledger {
   void require_untouched() const { file_.require_untouched(); }
 
   // A round is about to be published.
-  void begin_round(uint64_t number, Transfer transfer, const std::optional<TableForm>& table);
+  void begin_round(uint64_t number, Transfer transfer, const std::optional<TableSchema>& table);
   void begin_undo();
   // Its files count as taken from here on.
   void record_published(bool owes_command);

@@ -99,7 +99,7 @@ class Watcher {
     return went_well;
   }
 
-  // One that could not be read is tried again at each look, since mending that need not change it.
+  // Unreadable files are tried again at each look, since chmod changes neither size nor time.
   void report_bad_files(const std::vector<Error>& errors) {
     if (!errors.empty() && !job_.on_trouble) throw as_one_error(errors);
     std::unordered_set<std::string> unreadable;
@@ -175,7 +175,7 @@ class Watcher {
       tree.require_unchanged(transfer.sources);
       const Table& table = *folders[0].table;
       ledger().begin_round(number, std::move(transfer),
-                           table.has_text() ? std::optional(table.form()) : std::nullopt);
+                           table.has_text() ? std::optional(table.schema()) : std::nullopt);
     });
     ledger().record_published(!job_.then_command.empty());
     round.tally().note("published " + round_folder(number));
@@ -207,7 +207,7 @@ class Watcher {
         ledger().record_published(!job_.then_command.empty());
       } else {
         ledger().begin_undo();
-        volume().remove_unchanged(find_published(run_, folder, round->transfer));
+        take_back_parts(run_, folder, find_published(run_, folder, round->transfer));
         ledger().end_round();
       }
     }

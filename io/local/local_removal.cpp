@@ -42,10 +42,11 @@ class HeldFolder {
   }
 
   // Whether `name` is that file, as it was.
-  Fate compare(const std::string& name, const Entry& file) const {
+  RemovalStatus compare(const std::string& name, const Entry& file) const {
     const std::optional<Status> status = examine(name);
-    if (!status) return Fate::gone;
-    return is_file_of(context_, file, join_path(path_, name), *status) ? Fate::done : Fate::changed;
+    if (!status) return RemovalStatus::missing;
+    return is_file_of(context_, file, join_path(path_, name), *status) ? RemovalStatus::ok
+                                                                       : RemovalStatus::changed;
   }
 
   bool has_writer(const std::string& name) const {
@@ -67,15 +68,15 @@ class HeldFolder {
     return examine(to) ? EEXIST : rename(0);
   }
 
-  Fate remove(const std::string& name) const {
+  RemovalStatus remove(const std::string& name) const {
     const std::string path = join_path(path_, name);
     const Call call{Op::remove, path};
     if (attempt(context_, call, [&](size_t) { return ::unlinkat(descriptor_.get(), name.c_str(), 0); }) ==
         0) {
-      return Fate::done;
+      return RemovalStatus::ok;
     }
     if (errno != ENOENT) throw system_error(call, errno);
-    return Fate::gone;
+    return RemovalStatus::missing;
   }
 
   void sync() const {
@@ -108,27 +109,29 @@ class LocalRemoval final : public Removal {
   LocalRemoval(const Context& context, std::string root, std::string job)
       : context_(context), root_(std::move(root)), job_(std::move(job)) {}
 
-  std::vector<Fate> hide(std::span<const Entry> files) override {
+  std::vector<RemovalStatus> hide(std::span<const Entry> files) override {
     return for_each(files, [&](const HeldFolder& folder, const std::string& name, const Entry& file) {
       const std::string hidden = hidden_name(name);
-      if (!folder.can_hide() || folder.examine(hidden)) return Fate::done;
-      if (const Fate fate = folder.compare(name, file); fate != Fate::done) return fate;
+      if (!folder.can_hide() || folder.examine(hidden)) return RemovalStatus::ok;
+      if (const RemovalStatus status = folder.compare(name, file); status != RemovalStatus::ok) return status;
       const int error = folder.try_rename(name, hidden);
-      if (error == ENOENT) return Fate::gone;
+      if (error == ENOENT) return RemovalStatus::missing;
       // A new name may take space, and a full disk must not keep its files from being removed.
-      if (error == 0 || error == ENOSPC || error == EDQUOT) return Fate::done;
+      if (error == 0 || error == ENOSPC || error == EDQUOT) return RemovalStatus::ok;
       throw system_error({Op::remove, join_path(root_, file.path)}, error);
     });
   }
 
-  std::vector<Fate> remove(std::span<const Entry> files) override {
+  std::vector<RemovalStatus> remove(std::span<const Entry> files) override {
     return for_each(files, [&](const HeldFolder& folder, const std::string& name, const Entry& file) {
       for (const std::string& present : {hidden_name(name), name}) {
         // In this order, a writer that closes the file meanwhile is caught by what it wrote.
-        const Fate fate = folder.has_writer(present) ? Fate::changed : folder.compare(present, file);
-        if (fate != Fate::gone) return fate == Fate::done ? folder.remove(present) : fate;
+        const RemovalStatus status =
+            folder.has_writer(present) ? RemovalStatus::changed : folder.compare(present, file);
+        if (status != RemovalStatus::missing)
+          return status == RemovalStatus::ok ? folder.remove(present) : status;
       }
-      return Fate::gone;
+      return RemovalStatus::missing;
     });
   }
 
@@ -137,14 +140,14 @@ class LocalRemoval final : public Removal {
       const std::string hidden = hidden_name(name);
       int error = folder.examine(hidden) ? folder.try_rename(hidden, name) : 0;
       while (error == EEXIST) error = folder.try_rename(hidden, name.insert(0, "kept-"));
-      if (error == 0) return Fate::done;
+      if (error == 0) return RemovalStatus::ok;
       const std::string path = join_path(root_, file.path);
       throw system_error({Op::rename, join_path(folder_of(path), hidden), path}, error);
     });
   }
 
  private:
-  // Of one length, since the file's own name may be as long as names can be.
+  // Hashed, because a prefix could push the name past NAME_MAX.
   std::string hidden_name(const std::string& name) const {
     const std::string key = job_ + '/' + name;
     const XXH128_hash_t hash = XXH3_128bits(key.data(), key.size());
@@ -153,21 +156,22 @@ class LocalRemoval final : public Removal {
 
   // Syncs even a folder in which nothing happened, since an earlier process may have died before its sync.
   template <class Work>
-  std::vector<Fate> for_each(std::span<const Entry> files, Work work) const {
-    std::vector<Fate> fates;
-    fates.reserve(files.size());
-    while (fates.size() < files.size()) {
-      const std::string_view below = folder_of(files[fates.size()].path);
+  std::vector<RemovalStatus> for_each(std::span<const Entry> files, Work work) const {
+    std::vector<RemovalStatus> statuses;
+    statuses.reserve(files.size());
+    while (statuses.size() < files.size()) {
+      const std::string_view below = folder_of(files[statuses.size()].path);
       const HeldFolder folder(context_, root_, below);
-      const Fate unreachable = folder.is_behind_link() ? Fate::changed : Fate::gone;
-      for (const Entry& file : files.subspan(fates.size())) {
+      const RemovalStatus unreachable =
+          folder.is_behind_link() ? RemovalStatus::changed : RemovalStatus::missing;
+      for (const Entry& file : files.subspan(statuses.size())) {
         if (folder_of(file.path) != below) break;
-        fates.push_back(folder.exists() ? work(folder, std::string(base_name(file.path)), file)
-                                        : unreachable);
+        statuses.push_back(folder.exists() ? work(folder, std::string(base_name(file.path)), file)
+                                           : unreachable);
       }
       folder.sync();
     }
-    return fates;
+    return statuses;
   }
 
   const Context& context_;

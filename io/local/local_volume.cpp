@@ -68,19 +68,21 @@ class LocalVolume final : public Volume {
     return open_local_destination(context_, path, options);
   }
 
-  std::vector<Fate> remove_unchanged(std::span<const Entry> files) override {
-    std::vector<Fate> fates;
+  std::vector<RemovalStatus> remove_unchanged(std::span<const Entry> files) override {
+    std::vector<RemovalStatus> statuses;
     FolderNames folders;
     for (const Entry& file : files) {
       const auto status = examine(context_, file.path, Links::keep);
       const bool is_same = status && is_file_of(context_, file, file.path, *status);
-      fates.push_back(is_same ? Fate::done : status ? Fate::changed : Fate::gone);
+      statuses.push_back(is_same  ? RemovalStatus::ok
+                         : status ? RemovalStatus::changed
+                                  : RemovalStatus::missing);
       if (is_same) remove_file(context_, file.path);
       // Also for one that is gone: the run that removed it may have been killed before its sync.
       folders.emplace(folder_of(file.path));
     }
     for (const std::string& folder : folders) sync_folder(context_, folder.empty() ? "." : folder);
-    return fates;
+    return statuses;
   }
 
   std::shared_ptr<void> lock(const std::string& path) override {

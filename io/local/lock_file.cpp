@@ -42,7 +42,7 @@ bool LockFile::in_place() const {
 }
 
 void LockFile::release() noexcept {
-  // Removed while still held, so whoever locks this file next sees that it has lost its name.
+  // RemovalResult while still held, so whoever locks this file next sees that it has lost its name.
   best_effort([&] {
     if (in_place()) remove_file(context_, path_);
   });

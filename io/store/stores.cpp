@@ -110,23 +110,23 @@ class Stores final : public Volume {
     return open_store_destination(*transfers_, locate(path), options);
   }
 
-  std::vector<Fate> remove_unchanged(std::span<const Entry> files) override {
-    std::vector<Fate> fates(files.size());
-    transfers_->for_each(files.size(), [&](size_t at) { fates[at] = remove_if_unchanged(files[at]); });
-    return fates;
+  std::vector<RemovalStatus> remove_unchanged(std::span<const Entry> files) override {
+    std::vector<RemovalStatus> statuses(files.size());
+    transfers_->for_each(files.size(), [&](size_t at) { statuses[at] = remove_if_unchanged(files[at]); });
+    return statuses;
   }
 
   std::shared_ptr<void> lock(const std::string& /*path*/) override { return nullptr; }  // stores have none
 
  private:
   // It looks first, because some servers ignore a condition on DELETE.
-  Fate remove_if_unchanged(const Entry& file) {
+  RemovalStatus remove_if_unchanged(const Entry& file) {
     const Object object = locate(file.path);
     const Head found = object.bucket->head(object);
-    if (found.reply.status == 404) return Fate::gone;
+    if (found.reply.status == 404) return RemovalStatus::missing;
     if (!found.entry) throw object.bucket->refusal(object, "remove", found.reply);
     const bool removed = found.entry->same_content(file) && object.bucket->remove(object, file.version);
-    return removed ? Fate::done : Fate::changed;
+    return removed ? RemovalStatus::ok : RemovalStatus::changed;
   }
 
   Object locate(const std::string& url) {

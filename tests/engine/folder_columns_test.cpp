@@ -51,8 +51,11 @@ TEST_F(FolderColumns, CanBeSplitBy) {
 }
 
 TEST_F(FolderColumns, BecomeMembersOfJsonLines) {
-  put("in/day=%22/id=1/a.jsonl", "{\"id\":1,\"of\":{\"day\":2}} \n{ }\n");
-  EXPECT_EQ(merge("in"), "{\"id\":1,\"of\":{\"day\":2},\"day\":\"\\\"\"}\n{\"day\":\"\\\"\"}\n");
+  put("in/day=%22/id=1/a.jsonl", "{\"id\":1,\"of\":{\"day\":2}} \n{ }\n{\"d\\u0061y\":[\"id\"]}\n");
+  EXPECT_EQ(merge("in"), R"({"id":1,"of":{"day":2},"day":"\""}
+{"day":"\"","id":"1"}
+{"d\u0061y":["id"],"id":"1"}
+)");
   put("in/day=2/a.jsonl", "[1]\n");
   EXPECT_TRUE(refuses("merge in --output=other", Code::bad_data, {"--no-folder-columns"}));
 }

@@ -20,6 +20,9 @@ const Addition additions[] = {
   {"LongDelimiter", "id~|~t\n1~|~a\n", "id,t\n2,b\n", "", "id~|~t\n2~|~b\n"},
   {"StatedDelimiter", "id t\n1 a\n", "t id\nb 2\n", "--delimiter=\\x20", "id t\n2 b\n"},
   {"SparksEscape", "id,t\n1,\"\\\"a\\\" b\"\n", "id,t\n2,\"c\"\"\"\n", "", "id,t\n2,\"c\\\"\"\n"},
+  {"SparksEscapeAfterPlainParts", "id,t\n1,a\n", "id,t\n2,\"\\\"c\\\" d\"\n", "", "id,t\n2,\"\"\"c\"\" d\"\n"},
+  {"EscapesAfterPlainParts", "id,t\n1,a\n", "id,t\n2,a\\,b\n3,\\N\n", "", "has backslash escapes", true},
+  {"NoEscapesAfterPartsWithThem", "id,t\n2,a\\,b\n3,c\n", "id,t\n4,\\N\n", "", "--escape", true},
   {"NoHeader", "1,a\n", "2;b\n", "", "2,b\n"},
   {"StatedNoHeader", "a,b\n1,2\n", "c,d\n3,4\n", "--no-header", "c,d\n3,4\n"},
   {"DroppedHeader", "id,qty\n1,5\n", "qty,id\n7,2\n", "--drop-header", "2,7\n"},
@@ -61,6 +64,23 @@ TEST_P(OneTable, Appending) {
 
 INSTANTIATE_TEST_SUITE_P(Output, OneTable, testing::Range<size_t>(0, std::size(additions)),
                          [](const auto& test) { return additions[test.param].name; });
+
+TEST(OneTableQuoting, IsFoundInWhicheverEarlierPartShowsIt) {
+  const Jobs jobs;
+  jobs.put("t.csv", "id,t\n1,a\n2,\"\\\"b\\\" c\"\n");
+  jobs.run("split t.csv --output=out --rows=1");
+  jobs.run("split t.csv --output=out --rows=1 --append");
+  EXPECT_EQ(jobs.get("out/t_00003.csv"), jobs.get("out/t_00001.csv"));
+}
+
+TEST(OneTableQuoting, OfOneFileIsNotLentToTheNext) {
+  const Jobs jobs;
+  jobs.put("in/a.csv", "id,t\n1,a\n");
+  jobs.put("in/b.csv", "id,t\n2,\"\\\"b\\\" c\"\n");
+  jobs.put("in/c.csv", "id,t\n3,\"\\\\server\\share\"\n");
+  jobs.run("merge in --output=all");
+  EXPECT_EQ(jobs.get("all"), "id,t\n1,a\n2,\"\"\"b\"\" c\"\n3,\"\\\\server\\share\"\n");
+}
 
 TEST(OneTableByKey, ANewFolderTakesTheFormOfTheOthers) {
   const Jobs jobs;

@@ -90,7 +90,8 @@ int run_and_report(Invocation& invocation) {
   const Report report = run(job);
   bar.wipe();
   print_report(invocation, report);
-  return report.set_aside.empty() ? 0 : 3;
+  constexpr int exit_files_set_aside = 3;
+  return report.set_aside.empty() ? 0 : exit_files_set_aside;
 }
 
 int run_command_line(std::span<char*> words) {

@@ -28,7 +28,7 @@ Program main_program() {
       .flags = {options().begin(), options().end()},
       .exit_status =
           "0 if done; 1 if the job failed or was refused, or verify found a difference; 2 for a "
-          "command line that makes no sense.",
+          "command line that makes no sense; 3 if it is done except for the files that it names.",
       .see_also = "cleave-split(1)"};
   for (const Option& flag : command::display_options()) program.flags.push_back(flag);
   return program;

@@ -15,9 +15,9 @@ namespace cleave::engine {
 namespace {
 
 // The evidence is tried from the strongest down, and no file is matched twice.
-class Search {
+class LeftoverMatcher {
  public:
-  Search(Run& run, const SourceTree& tree) : run_(run), tree_(tree), files_(tree.list_everything()) {
+  LeftoverMatcher(Run& run, const SourceTree& tree) : run_(run), tree_(tree), files_(tree.list_everything()) {
     for (const io::Entry& file : files_) {
       by_name_.emplace(tree.name_of(file), &file);
       if (has_inode(file)) by_inode_.emplace(file.version, &file);
@@ -54,8 +54,9 @@ class Search {
     const io::Entry& old = leftover.file;
     if (file.size_bytes < old.size_bytes) return false;
     if (leftover.checksum) {
-      if (checksums_of_starts(run_, file, std::span(&old.size_bytes, 1)).front() != leftover.checksum)
-        return false;
+      const std::vector<uint64_t> checksums = checksums_if_readable(file, std::span(&old.size_bytes, 1));
+      if (!checksums.empty() && checksums.front() != leftover.checksum) return false;
+      leftover.is_doubtful = leftover.is_doubtful || checksums.empty();
     } else if (!file.same_content(old)) {
       // A journal of version 1 has no checksums, so a file that has grown cannot be told from a new one.
       const bool is_another = has_inode(file) && file.version != old.version;
@@ -71,7 +72,7 @@ class Search {
     std::multimap<std::pair<uint64_t, uint64_t>, const Leftover*> by_bytes;
     std::vector<uint64_t> sizes;
     for (const Leftover& leftover : missing) {
-      // A doubtful one that has been named to the user is given up by renaming its file.
+      // The user renames a doubtful file to say that its rows are new, so do not follow that rename.
       if (!leftover.checksum || (leftover.is_doubtful && leftover.was_found)) continue;
       by_bytes.emplace(std::pair(leftover.file.size_bytes, *leftover.checksum), &leftover);
       sizes.push_back(leftover.file.size_bytes);
@@ -79,19 +80,32 @@ class Search {
     std::ranges::sort(sizes);
     sizes.erase(std::unique(sizes.begin(), sizes.end()), sizes.end());
 
+    std::vector<const io::Entry*> unreadable;
     for (const io::Entry& file : files_) {
       if (by_bytes.empty()) return;
       if (matched_.contains(&file) || may_be_part(file)) continue;
-      // Where an inode shows that it is another file, only a whole copy counts.
-      const auto [equal, larger] = std::equal_range(sizes.begin(), sizes.end(), file.size_bytes);
-      const std::span<const uint64_t> fitting(has_inode(file) ? equal : sizes.begin(), larger);
+      const std::span<const uint64_t> fitting(sizes.begin(),
+                                              std::ranges::upper_bound(sizes, file.size_bytes));
       const std::vector<uint64_t> checksums = checksums_if_readable(file, fitting);
+      if (checksums.size() != fitting.size()) unreadable.push_back(&file);
       for (size_t at = checksums.size(); at-- > 0 && !matched_.contains(&file);) {
         const auto same = by_bytes.find({fitting[at], checksums[at]});
-        if (same == by_bytes.end() || !may_be_renamed(*same->second, file)) continue;
-        add(*same->second, file);
+        if (same == by_bytes.end()) continue;
+        Leftover leftover = *same->second;
+        // Another inode with more rows may be logrotate's copy, or a new export that starts alike.
+        leftover.is_doubtful = leftover.is_doubtful || (has_inode(file) && file.size_bytes != fitting[at]);
+        if (!may_be_renamed(leftover, file)) continue;
+        add(std::move(leftover), file);
         by_bytes.erase(same);
       }
+    }
+    // These are compared once they can be read.
+    for (const io::Entry* file : unreadable) {
+      const auto larger = by_bytes.upper_bound({file->size_bytes, UINT64_MAX});
+      if (larger == by_bytes.begin()) continue;
+      Leftover leftover = *std::prev(larger)->second;
+      leftover.is_doubtful = true;
+      if (file->modified_ns >= leftover.file.modified_ns) add(std::move(leftover), *file);
     }
   }
 
@@ -144,7 +158,7 @@ class Search {
 
 std::vector<Leftover> find_leftovers(Run& run, const SourceTree& tree,
                                      const std::vector<Leftover>& leftovers) {
-  return Search(run, tree).run(leftovers);
+  return LeftoverMatcher(run, tree).run(leftovers);
 }
 
 }  // namespace cleave::engine

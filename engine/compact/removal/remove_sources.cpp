@@ -12,7 +12,7 @@
 namespace cleave::engine {
 namespace {
 
-using io::Fate;
+using io::RemovalStatus;
 
 class Remover {
  public:
@@ -25,26 +25,32 @@ class Remover {
         removal_(io::open_removal(run.io(), tree.root(), journal.job)),
         had_begun_(leftovers.job() == journal.job) {}
 
-  Removed run() {
+  RemovalResult run() {
     remove(hide());
-    return std::move(removed_);
+    return std::move(result_);
   }
 
  private:
   // Returns the positions of the sources that are ready to go.
   std::vector<size_t> hide() {
-    const std::vector<Fate> fates = in_shares(&io::Removal::hide, sources_);
+    const std::vector<RemovalStatus> statuses = in_shares(&io::Removal::hide, sources_);
     std::vector<size_t> hidden;
-    for (size_t at = 0; at < fates.size(); ++at) {
-      // The journal covers all that an earlier leftover of this name did.
+    bool is_saved = had_begun_;
+    for (size_t at = 0; at < statuses.size(); ++at) {
+      // This job's entry replaces any older leftover of the same name.
       if (!had_begun_) leftovers_.forget(sources_[at].path);
-      if (fates[at] == Fate::done) {
+      if (statuses[at] == RemovalStatus::ok) {
         hidden.push_back(at);
       } else if (!had_begun_) {
-        keep(at, fates[at]);
+        keep(at, statuses[at]);
+      } else if (statuses[at] == RemovalStatus::changed && leftovers_.find(sources_[at].path) == nullptr &&
+                 has_grown(sources_[at])) {
+        // It may be a source that the interrupted run could not hide, or a new file that reuses the inode.
+        leftovers_.add({sources_[at], checksum_of(at), true});
+        is_saved = false;
       }
     }
-    if (!had_begun_) leftovers_.save(journal_.job);
+    if (!is_saved) leftovers_.save(journal_.job);
     return hidden;
   }
 
@@ -52,35 +58,45 @@ class Remover {
     std::vector<io::Entry> files;
     files.reserve(positions.size());
     for (const size_t at : positions) files.push_back(sources_[at]);
-    const std::vector<Fate> fates = in_shares(&io::Removal::remove, files);
+    const std::vector<RemovalStatus> statuses = in_shares(&io::Removal::remove, files);
     std::vector<io::Entry> changed;
     bool is_saved = true;
     for (size_t at = 0; at < files.size(); ++at) {
-      if (fates[at] == Fate::done) {
-        removed_.done.push_back(tree_.located(files[at]).path);
+      if (statuses[at] == RemovalStatus::ok) {
+        result_.removed.push_back(tree_.located(files[at]).path);
         if (leftovers_.forget(files[at].path)) is_saved = false;
         continue;
       }
-      keep(positions[at], fates[at]);
+      keep(positions[at], statuses[at]);
       is_saved = false;
-      if (fates[at] == Fate::changed) changed.push_back(files[at]);
+      if (statuses[at] == RemovalStatus::changed) changed.push_back(files[at]);
     }
     if (!is_saved) leftovers_.save(journal_.job);
     removal_->restore(changed);
   }
 
-  void keep(size_t at, Fate fate) {
+  bool has_grown(const io::Entry& source) const {
+    const std::optional<io::Entry> now = tree_.volume().stat(tree_.located(source).path);
+    return now && now->version == source.version && now->size_bytes > source.size_bytes;
+  }
+
+  std::optional<uint64_t> checksum_of(size_t at) const {
+    return journal_.checksums.empty() ? std::nullopt : std::optional(journal_.checksums[at]);
+  }
+
+  void keep(size_t at, RemovalStatus status) {
     // Where files cannot be hidden, the interrupted run may have removed it.
-    const bool is_doubtful = had_begun_ && fate == Fate::gone;
-    const auto checksum = journal_.checksums.empty() ? std::nullopt : std::optional(journal_.checksums[at]);
-    leftovers_.add({sources_[at], checksum, is_doubtful});
+    const bool is_doubtful = had_begun_ && status == RemovalStatus::missing;
+    leftovers_.add({sources_[at], checksum_of(at), is_doubtful});
     if (is_doubtful) return;
-    (fate == Fate::gone ? removed_.gone : removed_.changed).push_back(tree_.located(sources_[at]).path);
+    (status == RemovalStatus::missing ? result_.missing : result_.changed)
+        .push_back(tree_.located(sources_[at]).path);
   }
 
   // A rename or an unlink mostly waits for the disk, so several go at once; a store does that by itself.
-  std::vector<Fate> in_shares(std::vector<Fate> (io::Removal::*step)(std::span<const io::Entry>),
-                              std::span<const io::Entry> files) {
+  std::vector<RemovalStatus> in_shares(
+      std::vector<RemovalStatus> (io::Removal::*step)(std::span<const io::Entry>),
+      std::span<const io::Entry> files) {
     constexpr size_t share = 1024;
     constexpr unsigned threads = 8;
     io::Crew crew(files.size() > share && !io::is_url(tree_.root()) ? threads : 0);
@@ -88,9 +104,9 @@ class Remover {
       run_.io().check_cancelled();
       return (*removal_.*step)(some);
     });
-    std::vector<Fate> fates;
-    for (auto& done : shares) std::ranges::copy(done.get(), std::back_inserter(fates));
-    return fates;
+    std::vector<RemovalStatus> statuses;
+    for (auto& done : shares) std::ranges::copy(done.get(), std::back_inserter(statuses));
+    return statuses;
   }
 
   Run& run_;
@@ -100,13 +116,13 @@ class Remover {
   Leftovers& leftovers_;
   const std::unique_ptr<io::Removal> removal_;
   const bool had_begun_;
-  Removed removed_;
+  RemovalResult result_;
 };
 
 }  // namespace
 
-Removed remove_sources(Run& run, const SourceTree& tree, const CompactJournal& journal,
-                       Leftovers& leftovers) {
+RemovalResult remove_sources(Run& run, const SourceTree& tree, const CompactJournal& journal,
+                             Leftovers& leftovers) {
   try {
     return Remover(run, tree, journal, leftovers).run();
   } catch (const Error& error) {

@@ -9,13 +9,14 @@
 namespace cleave::engine {
 
 // Paths of the sources.
-struct Removed {
-  std::vector<std::string> done;
+struct RemovalResult {
+  std::vector<std::string> removed;
   std::vector<std::string> changed;
-  std::vector<std::string> gone;  // by somebody else's hand
+  std::vector<std::string> missing;  // moved or removed by another program
 };
 
 // Those that it does not remove become leftovers.
-Removed remove_sources(Run& run, const SourceTree& tree, const CompactJournal& journal, Leftovers& leftovers);
+RemovalResult remove_sources(Run& run, const SourceTree& tree, const CompactJournal& journal,
+                             Leftovers& leftovers);
 
 }  // namespace cleave::engine

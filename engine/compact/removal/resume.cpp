@@ -56,7 +56,7 @@ std::variant<uint64_t, NoNewRows, Error> find_new_rows(Run& run, const io::Entry
   if (leftover.is_doubtful) {
     return Error(
         Code::bad_data, file.path,
-        fmt::format("may be a source of an interrupted run, which published its first {} bytes",
+        fmt::format("may be a source of an earlier run, which published its first {} bytes",
                     leftover.file.size_bytes),
         "if the parts hold those rows, take them out of this file or remove it; if they are new, rename it");
   }

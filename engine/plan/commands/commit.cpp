@@ -163,8 +163,8 @@ bool publish(Run& run, PlannedSplit& split, Report& report) {
     // No later commit may come to clear away what this one has staged, such as a manifest.
     output.destination().discard();
     if (finish_earlier_commit(run, plan, gathered.parts, output)) return false;
-    throw Error(error.code(), error.path(), error.cause(),
-                fmt::format("remove {} and run the tasks again", plan.work_folder));
+    throw io::reworded(error, error.path(), error.cause(),
+                       fmt::format("remove {} and run the tasks again", plan.work_folder));
   }
   sum_up(split.run(), receipts, report);
   split.describe(report);

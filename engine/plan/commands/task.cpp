@@ -81,8 +81,8 @@ std::vector<WrittenPart> write_portion(PlannedSplit& split, const Portion& porti
         error.path() != split.table().path(range.first_input))
       throw;
     // With no scan, nobody has counted the records before this task's.
-    throw Error(
-        error.code(), error.path(), error.cause(), error.advice(),
+    throw io::located(
+        error, error.path(),
         {split.plan().scans ? error.position().record : 0, byte,
          lines_before(split.run(), split.table().inputs().entries[range.first_input], range.first_offset) +
              error.position().line});

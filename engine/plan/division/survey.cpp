@@ -5,7 +5,7 @@
 
 #include "loop/reader.h"
 #include "plan/division/slices.h"
-#include "table/filler.h"
+#include "table/non_rows.h"
 
 namespace cleave::engine {
 namespace {
@@ -90,7 +90,7 @@ class Follower {
 
   void hold(std::string_view bytes) {
     if (record_.empty() && !bytes.empty() && may_be_filler_)
-      may_be_filler_ = may_start_filler(bytes[0], dialect_) || bytes[0] == '(';
+      may_be_filler_ = may_be_blank(bytes[0], dialect_) || bytes[0] == '(';
     may_be_filler_ = may_be_filler_ && record_.size() <= run_.job().format.max_record_bytes;
     if (may_be_filler_) record_ += bytes;
   }
@@ -100,9 +100,10 @@ class Follower {
     const std::string_view text = may_be_filler_ ? record_text(record_, dialect_) : "";
     if (may_be_filler_ && table_.drops(text, dialect_)) {
       reading_.amount = {reading_.amount.rows - 1, reading_.amount.bytes - record_.size()};
-      if (filler_in(text, dialect_) != Filler::blank_line) trailer_ = {};
-    } else if (may_be_filler_ && (table_.is_trailer(text) ||
-                                  (trailer_.rows != 0 && filler_in(text, dialect_) == Filler::blank_line))) {
+      if (blank_kind(text, dialect_) != BlankKind::blank_line) trailer_ = {};
+    } else if (may_be_filler_ &&
+               (table_.is_trailer(text) ||
+                (trailer_.rows != 0 && blank_kind(text, dialect_) == BlankKind::blank_line))) {
       if (trailer_.rows == 0) trailer_offset_ = end_offset - record_.size();
       trailer_ += {1, record_.size()};
     } else {

@@ -29,7 +29,7 @@ std::string periodic(char first, size_t period) {
   return text;
 }
 
-std::vector<std::string> tempting_runs() {
+std::vector<std::string> probe_runs() {
   // The same bytes again, and then other bytes that suit the same table.
   std::vector<std::string> runs = {letters('a', run_bytes, 1), letters('a', run_bytes, 1),
                                    letters('a', run_bytes, 2)};
@@ -56,7 +56,7 @@ bool zstd_runs_join(Encoder& encoder) {
   const std::string spacer =
       letters('!', run_bytes, 3) + periodic('A', 11) + periodic('N', 13) + periodic('a', 17);
   const Encoded encoded_spacer = encoder.encode(spacer);
-  for (const std::string& run : tempting_runs()) {
+  for (const std::string& run : probe_runs()) {
     store(spacer, encoded_spacer);
     store(run, encoder.encode(run));
   }

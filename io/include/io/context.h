@@ -57,7 +57,10 @@ class Context {
 Error cancellation(std::string path = {});
 
 // `error` in other words. It keeps its code, and whether a retry may cure it.
-Error reworded(const Error& error, std::string path, std::string cause, std::string advice);
+Error reworded(const Error& error, std::string path, std::string cause, std::string advice,
+               std::optional<Position> position = {});
+// The same error at another place.
+Error located(const Error& error, std::string path, Position position);
 // `error`, followed by what the job has left behind and what to do about that.
 Error with_outcome(const Error& error, const std::string& outcome, const std::string& advice);
 

@@ -24,9 +24,9 @@ class Removal {
 
   // Gives each unchanged file a hidden name, so that nobody can open it between the last check and its
   // removal. Where files cannot be hidden, all are done, and remove() alone judges them.
-  virtual std::vector<Fate> hide(std::span<const Entry> files) = 0;
+  virtual std::vector<RemovalStatus> hide(std::span<const Entry> files) = 0;
   // After hide(). One that has changed, or is open for writing, stays hidden.
-  virtual std::vector<Fate> remove(std::span<const Entry> files) = 0;
+  virtual std::vector<RemovalStatus> remove(std::span<const Entry> files) = 0;
   // Gives hidden files their names back. If a name has been taken, "kept-" goes in front.
   virtual void restore(std::span<const Entry> files) = 0;
 };

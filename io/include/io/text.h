@@ -19,6 +19,8 @@ size_t utf8_character_size(std::string_view text);
 // Where the first byte that is not UTF-8 stands, or the size of `text`.
 size_t find_invalid_utf8(std::string_view text);
 
+inline bool is_utf8(std::string_view text) { return find_invalid_utf8(text) == text.size(); }
+
 // Spells as %XX each byte that is reserved or is not UTF-8, and % itself.
 std::string percent_encode(std::string_view text, bool (*is_reserved)(unsigned char) = nullptr);
 // A % that starts no escape stands for itself.

@@ -45,8 +45,8 @@ struct Site {
   std::optional<bool> hierarchical;  // Azure: whether the account is ADLS
 };
 
-// What became of a file that was to be removed.
-enum class Fate : char { done, changed, gone };
+// How a step of a file's removal went.
+enum class RemovalStatus : char { ok, changed, missing };
 
 class Volume {
  public:
@@ -74,7 +74,7 @@ class Volume {
   virtual std::unique_ptr<Destination> stage(const std::string& path, const StageOptions& options) = 0;
 
   // Durably removes the files that are still as their entries say.
-  virtual std::vector<Fate> remove_unchanged(std::span<const Entry> files) = 0;
+  virtual std::vector<RemovalStatus> remove_unchanged(std::span<const Entry> files) = 0;
 
   // Keeps other jobs from taking the same lock file until the result is dropped, where the volume can.
   virtual std::shared_ptr<void> lock(const std::string& path) = 0;

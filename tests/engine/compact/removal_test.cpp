@@ -142,7 +142,7 @@ TEST_F(Removal, GoesBySettleAloneWhereNoLeaseIsAllowed) {
     return io::Verdict{call.op == io::Op::lock && call.path.find("/in/") != std::string_view::npos ? EACCES
                                                                                                    : 0};
   });
-  EXPECT_TRUE(has_note(run_with(nightly(), &refusing), "could not tell whether 1 file"));
+  EXPECT_TRUE(has_note(run_with(nightly(), &refusing), "could not check 1 file"));
   expect_all_settled();
 }
 
@@ -283,6 +283,36 @@ TEST_F(Removal, SetsAsideAFileWhoseLastRowWentOn) {
   }
   EXPECT_THAT(rows(), ElementsAre("1", "2", "3"));
   EXPECT_EQ(contents("in"), (Files{{"cut.csv", "id\n10\n11\n"}}));
+}
+
+TEST_F(Removal, SetsAsideACopyOfASourceThatGrewAndWasTruncated) {
+  land("in/a.csv", "id\n1\n");
+  run_and([&] { append("in/a.csv", "2\n"); }, nightly());
+  fs::copy_file(path("in/a.csv"), path("in/a.1.csv"));
+  fs::resize_file(path("in/a.csv"), 0);
+  const Report report = run(nightly());
+  ASSERT_EQ(report.set_aside.size(), 1);
+  EXPECT_EQ(report.set_aside[0].path(), path("in/a.1.csv"));
+  EXPECT_THAT(rows(), ElementsAre("1"));
+}
+
+TEST_F(Removal, SetsAsideALeftoverThatCannotBeRead) {
+  land("in/a.csv", "id\n1\n");
+  run_and([&] { append("in/a.csv", "2\n"); }, nightly());
+  land("in/b.csv", "id\n3\n");
+  Intercept faults([](const io::Call& call) {
+    return io::Verdict{call.op == io::Op::open && call.path.ends_with("/a.csv") ? EACCES : 0};
+  });
+  EXPECT_EQ(run_with(nightly(), &faults).set_aside.size(), 1);
+  EXPECT_THAT(rows(), ElementsAre("1", "3"));
+  EXPECT_EQ(contents("in"), (Files{{"a.csv", "id\n1\n2\n"}}));
+}
+
+TEST_F(Removal, InPlaceKeepsARowOfDashesAtTheTopOfAPart) {
+  land("in/part_00000.csv", "id,name\n---,----\n1,a\n");
+  land("in/b.csv", "id,name\n2,b\n");
+  run(nightly({}, "in"));
+  EXPECT_THAT(rows("in"), ElementsAre("---,----", "1,a", "2,b"));
 }
 
 TEST_F(Removal, RemembersAFileWhileItsNameIsPassedOver) {

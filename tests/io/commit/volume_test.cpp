@@ -123,8 +123,8 @@ TEST_F(LocalVolume, RemovesOnlyWhatHasNotChangedAndNoLink) {
                           entry(in + "/gone/a")};
   scratch.put("in/grown", "12");
   fs::remove_all(in + "/gone");
-  using enum io::Fate;
-  EXPECT_EQ(volume.remove_unchanged(files), (std::vector{changed, done, changed, gone}));
+  using enum io::RemovalStatus;
+  EXPECT_EQ(volume.remove_unchanged(files), (std::vector{changed, ok, changed, missing}));
   EXPECT_TRUE(fs::remove(in + "/link"));
   EXPECT_EQ(scratch.files("in"), (Files{{"grown", "12"}}));
 }
