@@ -64,6 +64,13 @@ void refuse_other_json(Cursor::Head head, size_t most_lines, const std::string& 
   for (size_t number = 0; number < most_lines && !rest.empty(); ++number) {
     const char* begin = rest.data();
     const std::string_view line = io::trimmed(take_until(rest, "\n"));
+    const auto position = [&] {
+      return Position{.line = 1 + static_cast<uint64_t>(std::count(head.bytes.data(), begin, '\n'))};
+    };
+    if (line.starts_with('#') || line.starts_with("//") || line.starts_with("```"))
+      throw Error(Code::bad_data, path, "this line is a comment or markup, not a JSON value",
+                  "take it out, or pass --skip for lines at the top; --format lines keeps every line",
+                  position());
     if (!opens_value(line)) continue;
     const size_t end = end_of_value(line);
     // Each line may be an array of objects, but then there are several.
@@ -71,8 +78,7 @@ void refuse_other_json(Cursor::Head head, size_t most_lines, const std::string& 
     if (number == 0 && is_alone && opens_document(line)) throw json_document(path);
     if (end == npos || !opens_value(io::trimmed(line.substr(end), " \t,"))) continue;
     throw Error(Code::bad_data, path, "JSON values follow each other with no line break between them",
-                "put each on a line of its own, as jq -c . does",
-                {.line = 1 + static_cast<uint64_t>(std::count(head.bytes.data(), begin, '\n'))});
+                "put each on a line of its own, as jq -c . does", position());
   }
 }
 

@@ -200,6 +200,7 @@ const Refusal refusals[] = {
   {"EscapesOnlyInALaterFile", {"1\t\\N\t5\n", "1\tab\\\ncd\t5\n2\tc\t5\n"}, "", Code::mismatch, {"in1.csv", "--escape"}},
   {"TwoEncodings", {"id,t\n1,\u00E9\n", "id,t\n2,a\n", "id,t\n3,b\n4,\xE9\n"}, "", Code::mismatch, {"in2.csv: is not UTF-8, but in0.csv is"}},
   {"TwoEncodingsOfTheHeader", {"id,\xE9\n1,a\n", "id,\u00E9\n2,a\n"}, "", Code::mismatch, {"in0.csv: is not UTF-8"}},
+  {"CommentInJsonLines", {"// exported\n{\"a\":1}\n"}, "--format=jsonl", Code::bad_data, {"line 1", "--skip"}},
   {"GluedJson", {"{\"a\":1}\n", "{\"a\":\"}\"}{\"a\":2}\n"}, "", Code::bad_data, {"in1.csv", "no line break"}},
   {"JsonArray", {"[{\"a\":1},{\"a\":2}]\n"}, "--format=jsonl", Code::bad_data, {"JSON document"}},
   {"RawDeflate", {"\x4B\xCB\x07\x10\x04\x8C\x14\xFE\x00\x19"s}, "--no-header", Code::bad_data, {"not text"}},
