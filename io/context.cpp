@@ -4,14 +4,17 @@
 #include <cctype>
 #include <utility>
 
-#include "local/local_volume.h"
 #include "local/mounts.h"
+#include "local_volume.h"
 #include "store/stores.h"
 
 namespace cleave::io {
 
 Context::Context(Settings settings)
     : settings_(std::move(settings)),
+      profile_(settings_.profile ? std::make_unique<Profile>() : nullptr),
+      cpu_pool_(std::max(settings_.threads, 1U), profile()),
+      io_pool_(SIZE_MAX, profile()),
       mounts_(std::make_unique<Mounts>(*this)),
       local_(open_local_volume(*this)) {}
 
@@ -19,6 +22,13 @@ Context::~Context() = default;
 
 void Context::check_cancelled() const {
   if (settings_.cancelled && settings_.cancelled()) throw cancellation();
+}
+
+ThreadPool& Context::pool_for(std::string_view path) { return is_url(path) ? io_pool_ : cpu_pool_; }
+
+unsigned Context::calls_at_once(std::string_view path) const {
+  constexpr unsigned round_trips_at_once = 32;
+  return is_url(path) ? round_trips_at_once : settings_.threads;
 }
 
 Volume& Context::volume(std::string_view path) {

@@ -1,5 +1,5 @@
 io_include = include_directories('include')
-io_sources = files('buffer.cpp', 'context.cpp', 'crew.cpp', 'error.cpp', 'library.cpp', 'removal.cpp',
+io_sources = files('buffer.cpp', 'context.cpp', 'local_volume.cpp', 'profile.cpp', 'thread_pool.cpp', 'error.cpp', 'library.cpp', 'removal.cpp',
   'source.cpp', 'text.cpp')
 io_deps = [fmt_dep, threads_dep, dependency('dl')]
 

@@ -7,38 +7,39 @@
 namespace cleave::simd {
 namespace {
 
-using Batch = xsimd::batch<int8_t>;
+using ByteVector = xsimd::batch<int8_t>;
 
 // `matches` takes a batch or a single byte.
 template <typename Predicate>
 bool any_byte(std::string_view text, Predicate matches) {
   const auto* bytes = reinterpret_cast<const int8_t*>(text.data());
-  if (text.size() < Batch::size) return std::any_of(bytes, bytes + text.size(), matches);
+  if (text.size() < ByteVector::size) return std::any_of(bytes, bytes + text.size(), matches);
 
   // The last batch overlaps the one before it, so no byte past the end is read.
-  const size_t last = text.size() - Batch::size;
-  for (size_t at = 0; at < last; at += Batch::size) {
-    if (xsimd::any(matches(Batch::load_unaligned(bytes + at)))) return true;
+  const size_t last = text.size() - ByteVector::size;
+  for (size_t at = 0; at < last; at += ByteVector::size) {
+    if (xsimd::any(matches(ByteVector::load_unaligned(bytes + at)))) return true;
   }
-  return xsimd::any(matches(Batch::load_unaligned(bytes + last)));
+  return xsimd::any(matches(ByteVector::load_unaligned(bytes + last)));
 }
 
 }  // namespace
 
 size_t ascii_prefix_size(std::string_view bytes) {
   // Several batches share one test, since nearly all text passes.
-  constexpr size_t step_bytes = 4 * Batch::size;
+  constexpr size_t step_bytes = 4 * ByteVector::size;
   const auto* data = reinterpret_cast<const int8_t*>(bytes.data());
   size_t at = 0;
   for (; at + step_bytes <= bytes.size(); at += step_bytes) {
-    Batch all(0);
+    ByteVector all(0);
 #pragma GCC unroll 4
-    for (size_t part = 0; part < step_bytes; part += Batch::size)
-      all |= Batch::load_unaligned(data + at + part);
-    if (xsimd::any(all < Batch(0))) break;
+    for (size_t part = 0; part < step_bytes; part += ByteVector::size)
+      all |= ByteVector::load_unaligned(data + at + part);
+    if (xsimd::any(all < ByteVector(0))) break;
   }
-  while (at + Batch::size <= bytes.size() && !xsimd::any(Batch::load_unaligned(data + at) < Batch(0)))
-    at += Batch::size;
+  while (at + ByteVector::size <= bytes.size() &&
+         !xsimd::any(ByteVector::load_unaligned(data + at) < ByteVector(0)))
+    at += ByteVector::size;
   while (at < bytes.size() && data[at] >= 0) ++at;
   return at;
 }

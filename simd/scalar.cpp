@@ -27,7 +27,7 @@ class Machine {
     if (!alphabet_.long_delimiter.empty() && place_of(state_) != quoted && !has(state_, flag::escaped)) {
       if (const std::optional<Boundary> boundary = step_on_long_delimiter(byte, at)) return *boundary;
     }
-    const Place place = place_of(state_);
+    const FieldPosition place = place_of(state_);
     if (has(state_, flag::escaped)) {
       note_if_break(byte);
       state_.bits &= ~flag::escaped;

@@ -7,7 +7,7 @@
 
 namespace cleave::simd {
 
-enum Place : uint32_t {
+enum FieldPosition : uint32_t {
   record_start,
   field_start,  // nothing but spaces so far, so a quote would open; only in dialects that have a quote
   plain,
@@ -31,7 +31,7 @@ inline constexpr uint32_t suspect = multiline | backslash;
 inline constexpr uint32_t matched_shift = 8;
 
 inline size_t matched_bytes(State state) { return state.bits >> matched_shift; }
-inline Place place_of(State state) { return static_cast<Place>(state.bits & place_bits); }
+inline FieldPosition place_of(State state) { return static_cast<FieldPosition>(state.bits & place_bits); }
 inline bool in_quoted_field(State state) { return place_of(state) >= quoted; }  // or just behind one
 inline bool has(State state, uint32_t flags) { return (state.bits & flags) != 0; }
 

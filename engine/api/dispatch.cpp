@@ -1,14 +1,15 @@
 #include <chrono>
 
-#include "api/validate.h"
 #include "cleave/cleave.hpp"
 #include "commands/commands.h"
+#include "job/validate.h"
 
 namespace cleave {
 namespace engine {
 namespace {
 
 Report dispatch(Run& run) {
+  const io::Timed timed(run.io().profile(), {"set up and commit", true});
   switch (run.job().command) {
     case Command::split:
       return run.job().plan.empty() ? split(run) : make_plan(run);

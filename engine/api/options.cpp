@@ -8,7 +8,7 @@
 #include <string>
 
 #include "api/quantities.h"
-#include "text/separators.h"
+#include "formats/separators.h"
 
 namespace cleave {
 namespace {
@@ -16,7 +16,6 @@ namespace {
 using enum Command;
 using engine::parse_count;
 using engine::parse_size;
-using Text = std::string_view;
 
 constexpr uint32_t any_of(std::initializer_list<Command> list) {
   uint32_t bits = 0;
@@ -32,15 +31,15 @@ constexpr uint32_t reading = copying | listing;
 constexpr uint32_t all = UINT32_MAX;
 
 // The position of `value` among the choices "a|b|c".
-int choice(Text value, Text choices) {
-  const std::vector<Text> names = engine::split_at(choices, '|');
+int choice(std::string_view value, std::string_view choices) {
+  const std::vector<std::string_view> names = engine::split_at(choices, '|');
   const auto found = std::ranges::find(names, value);
   if (found != names.end()) return static_cast<int>(found - names.begin());
   throw Error(Code::usage, "", fmt::format("'{}' is not one of {}", value, choices));
 }
 
 // A shell leaves \t and \x01 as they are typed.
-std::string unescaped(Text value) {
+std::string unescaped(std::string_view value) {
   if (value == "tab") return "\t";
   std::string bytes;
   while (!value.empty()) {
@@ -55,36 +54,38 @@ std::string unescaped(Text value) {
   return bytes;
 }
 
-char character(Text value) {
+char character(std::string_view value) {
   if (value == "none") return Format::none;
   if (const std::string bytes = unescaped(value); bytes.size() == 1) return bytes[0];
   throw Error(Code::usage, "", fmt::format("'{}' is not one byte", value),
               R"(give one character, \xNN or none)");
 }
 
-void set_delimiter(Job& job, Text value) {
+void set_delimiter(Job& job, std::string_view value) {
   const std::string bytes = unescaped(value);
   const bool is_long = bytes.size() > 1 && value != "none";
   job.format.long_delimiter = is_long ? bytes : "";
   job.format.delimiter = is_long ? std::nullopt : std::optional(character(value));
 }
 
-void set_escape(Job& job, Text value) {
+void set_escape(Job& job, std::string_view value) {
   job.format.escapes_only_in_quotes = value == "spark";
   job.format.escape = value == "spark" ? '\\' : character(value);
 }
 
-int small_count(Text value) { return static_cast<int>(std::min<uint64_t>(parse_count(value), INT32_MAX)); }
+int small_count(std::string_view value) {
+  return static_cast<int>(std::min<uint64_t>(parse_count(value), INT32_MAX));
+}
 
-Compression compression(Text value) {
+Compression compression(std::string_view value) {
   const size_t colon = value.find(':');
   Compression chosen{static_cast<Compression::Codec>(choice(value.substr(0, colon), "none|gzip|zstd"))};
-  if (colon != Text::npos) chosen.level = small_count(value.substr(colon + 1));
+  if (colon != std::string_view::npos) chosen.level = small_count(value.substr(colon + 1));
   return chosen;
 }
 
-void add_columns(Job& job, Text value) {
-  for (const Text column : engine::split_at(value, ',')) job.by.emplace_back(column);
+void add_columns(Job& job, std::string_view value) {
+  for (const std::string_view column : engine::split_at(value, ',')) job.by.emplace_back(column);
 }
 
 // clang-format off
@@ -107,119 +108,123 @@ constexpr CommandInfo command_table[] = {
 
 constexpr Option option_table[] = {
   {"Cuts", "rows", "N", cutting | any_of({gen}), "Data rows in each part: 2000000, 2_000_000 or 2M",
-   [](Job& j, Text v) { j.rule.rows = parse_count(v); }},
+   [](Job& j, std::string_view v) { j.rule.rows = parse_count(v); }},
   {"Cuts", "size", "SIZE", cutting, "Most bytes in a part as stored: 250MB, 256MiB",
-   [](Job& j, Text v) { j.rule.size_bytes = parse_size(v); }},
+   [](Job& j, std::string_view v) { j.rule.size_bytes = parse_size(v); }},
   {"Cuts", "parts", "N", cutting, "This many parts of about equal size",
-   [](Job& j, Text v) { j.rule.parts = parse_count(v); }},
+   [](Job& j, std::string_view v) { j.rule.parts = parse_count(v); }},
   {"Cuts", "by", "COLUMNS", any_of({split, watch}),
    "A folder column=value/ for each value; names or positions from 1, with commas between", add_columns},
   {"Cuts", "drop-key", "", any_of({split, watch}), "Leave the --by columns out of the parts",
-   [](Job& j, Text) { j.drop_key = true; }},
+   [](Job& j, std::string_view) { j.drop_key = true; }},
   {"Cuts", "for", "TARGET", copying,
    "Suit snowflake, synapse:DW6000c, redshift:SLICES, bigquery, spark or athena, and show the load statement",
-   [](Job& j, Text v) { j.target = v; }},
+   [](Job& j, std::string_view v) { j.target = v; }},
   {"Cuts", "max-parts", "N", cutting, "Raise the limits of 1,000,000 parts and 100,000 --by folders",
-   [](Job& j, Text v) { j.max_parts = parse_count(v); }},
+   [](Job& j, std::string_view v) { j.max_parts = parse_count(v); }},
 
   {"Output", "output", "PATH", writing, "The folder for parts; for merge and gen the one file, by default standard output",
-   [](Job& j, Text v) { j.output = v; }, 'o'},
+   [](Job& j, std::string_view v) { j.output = v; }, 'o'},
   {"Output", "name", "TEMPLATE", cutting, "Names of the parts; {stem}_{n}{ext} by default, and {n:3} sets the width",
-   [](Job& j, Text v) { j.name_template = v; }},
+   [](Job& j, std::string_view v) { j.name_template = v; }},
   {"Output", "compress", "CODEC", writing, "gzip[:LEVEL], zstd[:LEVEL] or none; by default, as the output's suffix says",
-   [](Job& j, Text v) { j.compression = compression(v); }},
+   [](Job& j, std::string_view v) { j.compression = compression(v); }},
   {"Output", "overwrite", "", any_of({split, merge, compact, gen}), "Replace existing output, stale parts included",
-   [](Job& j, Text) { j.overwrite = true; }},
+   [](Job& j, std::string_view) { j.overwrite = true; }},
   {"Output", "append", "", any_of({split, compact}), "Number on from the existing parts",
-   [](Job& j, Text) { j.append = true; }},
+   [](Job& j, std::string_view) { j.append = true; }},
   {"Output", "no-sync", "", any_of({split, merge, compact, gen}), "Do not wait for stable storage",
-   [](Job& j, Text) { j.sync = false; }},
+   [](Job& j, std::string_view) { j.sync = false; }},
   {"Output", "dry-run", "", any_of({split, merge, compact}), "List the parts and write nothing",
-   [](Job& j, Text) { j.dry_run = true; }},
+   [](Job& j, std::string_view) { j.dry_run = true; }},
   {"Output", "manifest", "FILE", copying | any_of({verify}),
    "The list of parts, with their rows, sizes and checksums; written last, and checked by verify",
-   [](Job& j, Text v) { j.manifest = v; }},
+   [](Job& j, std::string_view v) { j.manifest = v; }},
   {"Output", "filter", "COMMAND", any_of({split}), "Pipe each part to a shell command, with its name in $FILE",
-   [](Job& j, Text v) { j.filter = v; }},
+   [](Job& j, std::string_view v) { j.filter = v; }},
   {"Output", "drop-header", "", copying | any_of({verify}), "Take the first record for a header, and leave it out of the output",
-   [](Job& j, Text) { j.drop_header = true; }},
+   [](Job& j, std::string_view) { j.drop_header = true; }},
   {"Output", "keep-title", "", copying, "Repeat the first input's title and comment lines in each part",
-   [](Job& j, Text) { j.format.keep_title = true; }},
+   [](Job& j, std::string_view) { j.format.keep_title = true; }},
   {"Output", "line-end", "lf|crlf", copying, "The line end to write; by default that of the first record",
-   [](Job& j, Text v) { j.format.line_end = static_cast<Format::LineEnd>(choice(v, "lf|crlf")); }},
+   [](Job& j, std::string_view v) { j.format.line_end = static_cast<Format::LineEnd>(choice(v, "lf|crlf")); }},
   {"Output", "source-column", "NAME", copying | any_of({verify}), "Add a last column with each row's file",
-   [](Job& j, Text v) { j.source_column = v; }},
+   [](Job& j, std::string_view v) { j.source_column = v; }},
   {"Output", "seed", "N", any_of({gen}), "Choose other sample data",
-   [](Job& j, Text v) { j.seed = parse_count(v); }},
+   [](Job& j, std::string_view v) { j.seed = parse_count(v); }},
 
   {"Clusters", "plan", "FILE", any_of({split}), "Write only a plan, for cleave task and cleave commit to carry out",
-   [](Job& j, Text v) { j.plan = v; }},
+   [](Job& j, std::string_view v) { j.plan = v; }},
   {"Clusters", "tasks", "N", any_of({split}), "The tasks in each round of the plan",
-   [](Job& j, Text v) { j.tasks = parse_count(v); }},
+   [](Job& j, std::string_view v) { j.tasks = parse_count(v); }},
 
   {"Inputs", "against", "INPUT", any_of({verify}), "The other table: this input, and all that follow",
-   [](Job& j, Text v) { j.against.emplace_back(v); }},
+   [](Job& j, std::string_view v) { j.against.emplace_back(v); }},
   {"Inputs", "files-from", "FILE", listing, "Read more inputs from FILE (- is standard input), one a line",
-   [](Job& j, Text v) { j.files_from = v; }},
+   [](Job& j, std::string_view v) { j.files_from = v; }},
   {"Inputs", "from", "COMMAND", listing, "Read the output of a shell command instead of inputs, and fail unless it exits 0",
-   [](Job& j, Text v) { j.from = v; }},
+   [](Job& j, std::string_view v) { j.from = v; }},
   {"Inputs", "include", "GLOB", reading, "From folders and globs, take only matching files; may be repeated",
-   [](Job& j, Text v) { j.include.emplace_back(v); }},
+   [](Job& j, std::string_view v) { j.include.emplace_back(v); }},
   {"Inputs", "exclude", "GLOB", reading, "From folders and globs, leave out matching files; may be repeated",
-   [](Job& j, Text v) { j.exclude.emplace_back(v); }},
+   [](Job& j, std::string_view v) { j.exclude.emplace_back(v); }},
   {"Inputs", "union", "", reading, "Take all columns of all inputs, leaving missing cells empty",
-   [](Job& j, Text) { j.union_columns = true; }},
+   [](Job& j, std::string_view) { j.union_columns = true; }},
   {"Inputs", "no-folder-columns", "", listing | any_of({watch}), "Add no columns for the key=value folders that inputs lie in",
-   [](Job& j, Text) { j.format.folder_columns = false; }},
+   [](Job& j, std::string_view) { j.format.folder_columns = false; }},
 
   {"Landing", "delete-source", "", any_of({compact}), "Remove each source once its rows are published; implies --append",
-   [](Job& j, Text) { j.delete_source = true; }},
+   [](Job& j, std::string_view) { j.delete_source = true; }},
   {"Landing", "settle", "SECONDS", any_of({compact, watch}), "For watch and --delete-source, pass over files changed this recently; 60 by default",
-   [](Job& j, Text v) { j.settle_seconds = parse_count(v); }},
+   [](Job& j, std::string_view v) { j.settle_seconds = parse_count(v); }},
   {"Landing", "ready", "NAME", any_of({watch}), "Wait instead for a marker file of this name, such as _SUCCESS",
-   [](Job& j, Text v) { j.ready_marker = v; }},
+   [](Job& j, std::string_view v) { j.ready_marker = v; }},
   {"Landing", "then", "COMMAND", any_of({watch}), "Run a shell command after each round, with its folder in $DIR",
-   [](Job& j, Text v) { j.then_command = v; }},
+   [](Job& j, std::string_view v) { j.then_command = v; }},
   {"Landing", "once", "", any_of({watch}), "Do one round and exit, as from cron",
-   [](Job& j, Text) { j.once = true; }},
+   [](Job& j, std::string_view) { j.once = true; }},
   {"Landing", "poll", "SECONDS", any_of({watch}), "The pause between looks at the folder; 5 by default",
-   [](Job& j, Text v) { j.poll_seconds = parse_count(v); }},
+   [](Job& j, std::string_view v) { j.poll_seconds = parse_count(v); }},
 
   {"Format", "format", "csv|lines|jsonl", reading, "lines and jsonl have no quotes and no header",
-   [](Job& j, Text v) { j.format.kind = static_cast<Format::Kind>(choice(v, "csv|lines|jsonl")); }},
+   [](Job& j, std::string_view v) { j.format.kind = static_cast<Format::Kind>(choice(v, "csv|lines|jsonl")); }},
   {"Format", "delimiter", "TEXT", reading, "Up to 8 bytes, such as ~|~ or \\x01, or tab or none; by default found in the file",
    set_delimiter, 'd'},
   {"Format", "quote", "CHAR", reading, "A character or none; \" by default",
-   [](Job& j, Text v) { j.format.quote = character(v); }},
+   [](Job& j, std::string_view v) { j.format.quote = character(v); }},
   {"Format", "escape", "CHAR", reading, "A character that protects the next byte; spark is a backslash that does so only inside quotes",
    set_escape},
   {"Format", "header", "", reading, "The first record is a header",
-   [](Job& j, Text) { j.format.header = true; }},
+   [](Job& j, std::string_view) { j.format.header = true; }},
   {"Format", "no-header", "", reading, "The first record is data",
-   [](Job& j, Text) { j.format.header = false; }},
+   [](Job& j, std::string_view) { j.format.header = false; }},
   {"Format", "header-rows", "N", reading, "The header is N records, such as names and then units",
-   [](Job& j, Text v) { j.format.header_rows = parse_count(v); }},
+   [](Job& j, std::string_view v) { j.format.header_rows = parse_count(v); }},
   {"Format", "skip", "N", reading, "Leave out the first N lines of each input",
-   [](Job& j, Text v) { j.format.skip_lines = parse_count(v); }},
+   [](Job& j, std::string_view v) { j.format.skip_lines = parse_count(v); }},
   {"Format", "skip-last", "N", reading, "Leave out the last N records of each input",
-   [](Job& j, Text v) { j.format.skip_last_records = parse_count(v); }},
+   [](Job& j, std::string_view v) { j.format.skip_last_records = parse_count(v); }},
   {"Format", "drop-empty", "", reading, "Leave out rows of nothing but delimiters",
-   [](Job& j, Text) { j.format.drop_empty = true; }},
+   [](Job& j, std::string_view) { j.format.drop_empty = true; }},
   {"Format", "ragged", "", reading, "Accept rows with another number of cells than the table",
-   [](Job& j, Text) { j.format.ragged = true; }},
+   [](Job& j, std::string_view) { j.format.ragged = true; }},
   {"Format", "encoding", "NAME", reading, "Convert from this encoding (see iconv -l) to UTF-8; none passes any mix of encodings",
-   [](Job& j, Text v) { j.format.encoding = v; }},
+   [](Job& j, std::string_view v) { j.format.encoding = v; }},
   {"Format", "max-record", "SIZE", reading, "The longest record to accept; 128MiB by default",
-   [](Job& j, Text v) { j.format.max_record_bytes = parse_size(v); }},
+   [](Job& j, std::string_view v) { j.format.max_record_bytes = parse_size(v); }},
 
   {"Tuning", "threads", "N", all, "By default, the CPUs that affinity and the cgroup allow",
-   [](Job& j, Text v) { j.tuning.threads = static_cast<unsigned>(small_count(v)); }},
+   [](Job& j, std::string_view v) { j.tuning.threads = static_cast<unsigned>(small_count(v)); }},
+  {"Tuning", "memory", "SIZE", all, "The budget for buffers; by default a quarter of what the machine and the cgroup have",
+   [](Job& j, std::string_view v) { j.tuning.memory_bytes = parse_size(v); }},
+  {"Tuning", "profile", "", all, "Say where the CPU time went, and which steps run in order",
+   [](Job& j, std::string_view) { j.tuning.profile = true; }},
   {"Tuning", "io", "auto|uring|posix", all, "How to read local files",
-   [](Job& j, Text v) { j.tuning.io = static_cast<Tuning::Io>(choice(v, "auto|uring|posix")); }},
+   [](Job& j, std::string_view v) { j.tuning.io = static_cast<Tuning::Io>(choice(v, "auto|uring|posix")); }},
   {"Tuning", "emit", "auto|splice|write|clone", all, "How to fill local parts",
-   [](Job& j, Text v) { j.tuning.emit = static_cast<Tuning::Emit>(choice(v, "auto|splice|write|clone")); }},
+   [](Job& j, std::string_view v) { j.tuning.emit = static_cast<Tuning::Emit>(choice(v, "auto|splice|write|clone")); }},
   {"Tuning", "simd", "KERNEL", all, "auto, scalar, or a target that this CPU has, such as AVX2",
-   [](Job& j, Text v) { j.tuning.simd = v; }},
+   [](Job& j, std::string_view v) { j.tuning.simd = v; }},
 };
 // clang-format on
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "cleave/error.hpp"
-#include "text/characters.h"
+#include "formats/characters.h"
 
 namespace cleave::engine {
 namespace {

@@ -34,6 +34,11 @@ std::string list_of(const std::vector<Item>& items, Write write) {
   return text + ']';
 }
 
+std::string step_text(const ProfileStep& step) {
+  return fmt::format(R"({{"name":{},"ordered":{},"cpu_seconds":{:.6f}}})", text_of(step.name), step.ordered,
+                     step.cpu_seconds);
+}
+
 // In the order of Code, from 1.
 constexpr std::array<std::string_view, 12> code_names = {"usage",    "not_found", "io",        "bad_data",
                                                          "mismatch", "limit",     "exists",    "busy",
@@ -75,6 +80,7 @@ std::string to_json(const Report& report) {
   if (!report.rounds.empty()) add("rounds", list_of(report.rounds, round_text));
   if (report.removes_sources) add("removed", list_of(report.removed, text_of));
   if (!report.set_aside.empty()) add("set_aside", list_of(report.set_aside, error_text));
+  if (!report.profile.empty()) add("profile", R"({"steps":)" + list_of(report.profile, step_text) + '}');
   add("parts", list_of(report.parts, part_text));
   return text + '}';
 }

@@ -3,7 +3,7 @@
 
 #include "cleave/pieces.hpp"
 #include "cleave/report.hpp"
-#include "run/run.h"
+#include "run.h"
 
 namespace cleave::engine {
 

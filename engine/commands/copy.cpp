@@ -1,9 +1,8 @@
 // split and merge: one table, written with cuts or without.
-#include "check/bad_inputs.h"
 #include "commands/commands.h"
-#include "gen/sample_inputs.h"
-#include "output/balance.h"
-#include "output/output.h"
+#include "commands/gen/sample_inputs.h"
+#include "job/bad_inputs.h"
+#include "job/output/output.h"
 
 namespace cleave::engine {
 namespace {
@@ -35,14 +34,6 @@ Report merge(Run& run) {
 Report gen(Run& run) {
   Output output(run, Output::file);
   return copy(run, sample_inputs(run), output);
-}
-
-Report count(Run& run) {
-  return with_table(run, list_inputs(run), [&](const Table& table) {
-    Report report{.rows = measure_table(run, table).rows};
-    table.describe(report);
-    return report;
-  });
 }
 
 }  // namespace cleave::engine

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "formats/delimited/cells.h"
+#include "formats/separators.h"
 #include "io/text.h"
 #include "io/volume.h"
-#include "run/paths.h"
-#include "table/cells.h"
-#include "text/separators.h"
+#include "paths.h"
 
 namespace cleave::engine {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "loaders/statements/load.h"
-#include "run/run.h"
+#include "run.h"
 
 namespace cleave::engine {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "table/sample.h"
+#include "formats/delimited/sample.h"
 
 namespace cleave::engine {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "cleave/error.hpp"
+#include "formats/delimited/cells.h"
 #include "io/buffer.h"
 #include "io/text.h"
-#include "table/cells.h"
 
 namespace cleave::engine {
 namespace {

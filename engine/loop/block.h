@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "formats/delimited/cells.h"
 #include "io/source.h"
 #include "loop/text.h"
 #include "simd/classes.h"
-#include "table/cells.h"
 #include "table/problems.h"
 #include "table/table.h"
 
@@ -39,7 +39,7 @@ struct Span {
 };
 
 // A stretch of a block, scanned from a state that may have been a guess.
-struct Segment {
+struct ScanResult {
   size_t begin = 0;
   size_t end = 0;
   simd::State entry;
@@ -71,8 +71,8 @@ struct Hand {
 };
 
 // What the steps after `shape` keep in a block.
-struct Cargo {
-  virtual ~Cargo() = default;
+struct StepState {
+  virtual ~StepState() = default;
 };
 
 struct Block {
@@ -89,7 +89,7 @@ struct Block {
   Text text;
 
   // scan
-  std::vector<Segment> segments;
+  std::vector<ScanResult> scans;
 
   // stitch: the spans now hold whole records
   simd::Summary summary;
@@ -101,7 +101,7 @@ struct Block {
   std::vector<Deal> deals;  // instead of the batch, under --by
   std::vector<Hand> hands;  // used instead of `batch` when records are distributed round-robin
 
-  std::unique_ptr<Cargo> cargo;
+  std::unique_ptr<StepState> step_state;
 
   const simd::Dialect& dialect() const { return spans.front().layout->dialect; }
   // Of a byte of the text, once the block is stitched and until it is shaped.

@@ -5,11 +5,14 @@
 #include <utility>
 
 #include "loop/reader.h"
+#include "loop/shape/shaper.h"
 #include "loop/stitcher.h"
-#include "shape/shaper.h"
 
 namespace cleave::engine {
 namespace {
+
+// Each open task holds descriptors, a decoder and buffers.
+constexpr size_t most_open_tasks = 16;
 
 // Trims each batch to the rows that the task takes, and stops reading after the last of them.
 void keep_to_rows(const Task& task, Flow& flow) {
@@ -25,19 +28,19 @@ void keep_to_rows(const Task& task, Flow& flow) {
     take -= records.count;
     *has_all = take == 0;
   };
-  flow.steps.push_back({Step::in_order, std::move(trim)});
+  flow.steps.push_back({{"trim", in_order}, std::move(trim)});
 }
 
 Flow start(Run& run, const Task& task, unsigned threads_ahead, Consumer consumer,
            const std::stop_token& abandoned) {
-  const auto reader = std::make_shared<Reader>(run, task, threads_ahead, abandoned);
+  const auto reader = std::make_shared<BlockReader>(run, task, threads_ahead, abandoned);
   const auto stitcher = std::make_shared<Stitcher>(run, task);
   Flow flow{[reader](Block& block) { return reader->claim(block); },
             {
-                {Step::any_order, [&run, &task](Block& block) { read(run, *task.table, block); }},
-                {Step::any_order, [&run, &task](Block& block) { scan(run, *task.table, block); }},
-                {Step::in_order, [stitcher](Block& block) { stitcher->stitch(block); }},
-                {Step::any_order, [&run, &task](Block& block) { shape(run, task, block); }},
+                {{"read"}, [&run, &task](Block& block) { read(run, *task.table, block); }},
+                {{"scan"}, [&run, &task](Block& block) { scan(run, *task.table, block); }},
+                {{"stitch", in_order}, [stitcher](Block& block) { stitcher->stitch(block); }},
+                {{"shape"}, [&run, &task](Block& block) { shape(run, task, block); }},
             },
             std::move(consumer.finish)};
   if (task.skip_rows != 0 || task.take_rows != UINT64_MAX) keep_to_rows(task, flow);
@@ -69,15 +72,17 @@ void run_loop(Run& run, std::span<const Task> tasks, const std::function<Consume
   // Tasks already decode side by side; a lone one needs threads to get at its later inputs.
   const bool decodes_ahead =
       tasks.size() == 1 && tasks[0].end_input - tasks[0].first_input > 1 && run.threads() > 1;
-  run_schedule({
-      .tasks = tasks.size(),
-      .threads = run.threads(),
-      .start =
-          [&](size_t task, const std::stop_token& token) {
-            return start(run, tasks[task], decodes_ahead ? run.threads() : 0, consumer_for(task), token);
-          },
-      .abandoned = abandoned,
-  });
+  run_schedule(run.io(), {
+                             .tasks = tasks.size(),
+                             .most_open_tasks = std::min<size_t>(run.threads(), most_open_tasks),
+                             .most_blocks = size_t{2} * run.threads(),
+                             .start =
+                                 [&](size_t task, const std::stop_token& token) {
+                                   return start(run, tasks[task], decodes_ahead ? run.threads() : 0,
+                                                consumer_for(task), token);
+                                 },
+                             .abandoned = abandoned,
+                         });
   const Table* compared = nullptr;
   for (const Task& task : tasks) {
     if (!task.limits.compares_encodings || task.table == compared) continue;

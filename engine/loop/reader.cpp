@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "table/non_rows.h"
+#include "formats/delimited/non_rows.h"
 
 namespace cleave::engine {
 namespace {
@@ -28,7 +28,7 @@ std::unique_ptr<io::Source> open_inputs(Run& run, const Task& task, unsigned thr
 
 }  // namespace
 
-Reader::Reader(Run& run, const Task& task, unsigned threads_ahead, const std::stop_token& abandoned)
+BlockReader::BlockReader(Run& run, const Task& task, unsigned threads_ahead, const std::stop_token& abandoned)
     : run_(run),
       task_(task),
       block_bytes_(block_bytes_for(run, task)),
@@ -37,7 +37,7 @@ Reader::Reader(Run& run, const Task& task, unsigned threads_ahead, const std::st
       cursor_(open_inputs(run, task, threads_ahead, abandoned)),
       stored_before_(-static_cast<double>(task.first_offset)) {}
 
-bool Reader::claim(Block& block) {
+bool BlockReader::claim(Block& block) {
   run_.io().check_cancelled();
   if (deferred_error_) std::rethrow_exception(deferred_error_);
   try {
@@ -56,7 +56,7 @@ bool Reader::claim(Block& block) {
   return !block.spans.empty();
 }
 
-bool Reader::open_next_input() {
+bool BlockReader::open_next_input() {
   while (const std::optional<size_t> index = cursor_.next_input()) {
     run_.io().check_cancelled();
     const size_t input = task_.first_input + *index;
@@ -91,7 +91,7 @@ bool Reader::open_next_input() {
   return false;
 }
 
-void Reader::remark_on(const Layout& layout, size_t input) const {
+void BlockReader::remark_on(const Layout& layout, size_t input) const {
   const auto remark = [&](Remark kind, uint64_t count) {
     run_.tally().remark(kind, count, input, task_.table->path(input));
   };
@@ -106,7 +106,7 @@ void Reader::remark_on(const Layout& layout, size_t input) const {
          layout.dialect.delimiter && layout.dialect.delimiter != task_.table->dialect().delimiter ? 1 : 0);
 }
 
-void Reader::take_span(Block& block) {
+void BlockReader::take_span(Block& block) {
   Span& span = block.spans.emplace_back(*next_span_);
   while (!span.last && block.size_bytes < block_bytes_) {
     const io::Extent& extent =
@@ -123,7 +123,7 @@ void Reader::take_span(Block& block) {
   if (span.last) next_span_.reset();
 }
 
-double Reader::stored_position() const {
+double BlockReader::stored_position() const {
   return stored_before_ + (sizes_known_ ? cursor_.stored_offset() : 0);
 }
 

@@ -4,16 +4,16 @@
 #include <exception>
 #include <optional>
 
-#include "inputs/cursor.h"
+#include "formats/cursor.h"
 #include "loop/loop.h"
 
 namespace cleave::engine {
 
 // Blocks are filled to one size from the inputs' rows, however their source delivers them, so that the
 // output never depends on the back end or on timing.
-class Reader {
+class BlockReader {
  public:
-  Reader(Run& run, const Task& task, unsigned threads_ahead, const std::stop_token& abandoned);
+  BlockReader(Run& run, const Task& task, unsigned threads_ahead, const std::stop_token& abandoned);
 
   bool claim(Block& block);
 

@@ -10,12 +10,11 @@
 
 namespace cleave::engine {
 
+// An ordered step takes one block at a time, as they were claimed. Any other runs on all workers at once.
+inline constexpr bool in_order = true;
+
 struct Step {
-  enum Order {
-    any_order,  // on all workers at once
-    in_order,   // one block at a time, as they were claimed
-  };
-  Order order;
+  io::StepName name;
   std::function<void(Block&)> run;
 };
 
@@ -28,7 +27,8 @@ struct Flow {
 
 struct Schedule {
   size_t tasks = 1;
-  unsigned threads = 1;
+  size_t most_open_tasks = 1;
+  size_t most_blocks = 1;  // on their way, in all tasks together
   // The token should end whatever waits in the task's claim. It is set when this task or an earlier one has
   // failed, so the error of such a claim is never the first.
   std::function<Flow(size_t task, const std::stop_token& abandoned)> start;
@@ -37,6 +37,6 @@ struct Schedule {
 
 // Runs on the calling thread, and starts others as work appears. Of several errors it throws the one
 // that comes first in the order of tasks and blocks.
-void run_schedule(const Schedule& schedule);
+void run_schedule(io::Context& context, const Schedule& schedule);
 
 }  // namespace cleave::engine

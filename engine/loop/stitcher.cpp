@@ -4,17 +4,18 @@
 #include <cstring>
 #include <utility>
 
-#include "table/cells.h"
-#include "table/non_rows.h"
-#include "table/record_errors.h"
+#include "formats/delimited/cells.h"
+#include "formats/delimited/non_rows.h"
+#include "formats/delimited/record_errors.h"
 
 namespace cleave::engine {
 namespace {
 
-void scan_segment(Run& run, const Block& block, Segment& segment, simd::State entry) {
-  segment.entry = segment.exit = entry;
-  segment.summary = run.scan()(block.dialect(), segment.exit, block.text.bytes(segment.begin, segment.end),
-                               block.text.ends() + segment.begin / 64, nullptr);
+void scan_segment(Run& run, const Block& block, ScanResult& scan_result, simd::State entry) {
+  scan_result.entry = scan_result.exit = entry;
+  scan_result.summary =
+      run.scan()(block.dialect(), scan_result.exit, block.text.bytes(scan_result.begin, scan_result.end),
+                 block.text.ends() + scan_result.begin / 64, nullptr);
 }
 
 // Leaves out the counts and positions, which belong to one block.
@@ -37,12 +38,12 @@ void scan(Run& run, const Table& table, Block& block) {
   const bool is_guess = !block.spans.front().first;
   simd::State state = is_guess ? simd::State::inside_plain_field() : simd::State{};
   const size_t end = block.spans.back().end;
-  block.segments.reserve(8);
+  block.scans.reserve(8);
   for (size_t begin = block.spans.front().begin, size = is_guess ? 256 : end; begin < end;
        begin += size, size *= 4) {
-    Segment& segment = block.segments.emplace_back(Segment{begin, std::min(end, begin + size)});
-    scan_segment(run, block, segment, state);
-    state = segment.exit;
+    ScanResult& scan_result = block.scans.emplace_back(ScanResult{begin, std::min(end, begin + size)});
+    scan_segment(run, block, scan_result, state);
+    state = scan_result.exit;
   }
 }
 
@@ -90,10 +91,10 @@ void Stitcher::stitch(Block& block) {
 }
 
 void Stitcher::correct_guess(Block& block) {
-  for (Segment& segment : block.segments) {
-    if (segment.entry != state_) scan_segment(run_, block, segment, state_);
-    state_ = segment.exit;
-    block.summary.add(segment.summary, segment.begin);
+  for (ScanResult& scan_result : block.scans) {
+    if (scan_result.entry != state_) scan_segment(run_, block, scan_result, state_);
+    state_ = scan_result.exit;
+    block.summary.add(scan_result.summary, scan_result.begin);
   }
 }
 

@@ -5,12 +5,12 @@
 #include <vector>
 
 #include "loop/loop.h"
-#include "run/run.h"
+#include "run.h"
 
 namespace cleave::engine {
 
 // Guesses that the block starts outside quotes. A wrong guess rights itself within a field or two, so the
-// block is scanned in growing segments, and the stitch repeats only those that began in the wrong state.
+// block is scanned in growing scans, and the stitch repeats only those that began in the wrong state.
 void scan(Run& run, const Table& table, Block& block);
 
 class Stitcher {

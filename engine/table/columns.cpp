@@ -6,7 +6,7 @@
 #include <map>
 #include <numeric>
 
-#include "table/cells.h"
+#include "formats/delimited/cells.h"
 
 namespace cleave::engine {
 

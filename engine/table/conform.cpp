@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
+#include "formats/delimited/cells.h"
+#include "formats/json_lines/detect.h"
 #include "io/codec.h"
-#include "sniff/json.h"
-#include "table/cells.h"
 #include "table/columns.h"
 #include "table/table.h"
 

@@ -2,9 +2,8 @@
 #include <algorithm>
 #include <set>
 
+#include "formats/delimited/cells.h"
 #include "io/text.h"
-#include "output/names.h"
-#include "table/cells.h"
 #include "table/columns.h"
 #include "table/table.h"
 
@@ -48,10 +47,7 @@ Opening Table::read(Cursor& cursor, size_t input, const Format& format) const {
   if (first_.has_text && !has_header()) expectation.width_without_header = first_.width;
   if (has_header())
     expectation.is_known_header = [this](const auto& names) { return is_known_header(names); };
-  // In place, an earlier part is read again, and any row may have come to stand under its header.
-  expectation.is_earlier_part =
-      run_.job().delete_source &&
-      part_names_like(path(input), run_.job().name_template).number_in(io::base_name(path(input)));
+  expectation.is_earlier_part = inputs_->entries[input].is_earlier_part;
   return read_opening(cursor, path(input), format, expectation, run_.scan());
 }
 

@@ -4,17 +4,17 @@
 #include <algorithm>
 #include <numeric>
 
+#include "formats/binary.h"
+#include "formats/characters.h"
+#include "formats/delimited/cells.h"
+#include "formats/delimited/dialect/delimiter.h"
+#include "formats/delimited/dialect/quoting.h"
+#include "formats/delimited/header/names.h"
+#include "formats/json_lines/detect.h"
 #include "io/text.h"
 #include "simd/classes.h"
-#include "sniff/binary.h"
-#include "sniff/delimiter.h"
-#include "sniff/json.h"
-#include "sniff/names.h"
-#include "sniff/quoting.h"
-#include "table/cells.h"
 #include "table/columns.h"
 #include "table/table.h"
-#include "text/characters.h"
 
 namespace cleave::engine {
 namespace {

@@ -1,15 +1,42 @@
 #include "table/folder_columns.h"
 
+#include <fmt/core.h>
+#include <xxhash.h>
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "formats/characters.h"
+#include "formats/separators.h"
 #include "io/text.h"
 #include "table/columns.h"
-#include "text/characters.h"
-#include "text/separators.h"
 
 namespace cleave::engine {
 namespace {
+
+constexpr size_t most_name_bytes = 255;
+constexpr size_t most_column_bytes = 128;
+
+bool hive_escapes(unsigned char byte) {
+  constexpr std::string_view reserved = "\"#'*/:=?\\\x7F{[]^";
+  return byte < 0x20 || reserved.find(static_cast<char>(byte)) != std::string_view::npos;
+}
+
+// What does not fit is cut between two characters, and ends in a hash that tells it from others.
+std::string as_one_step(std::string_view text, size_t most_bytes) {
+  constexpr size_t hash_bytes = 33;
+  std::string name;
+  size_t cut = 0;
+  for (std::string_view rest = text; !rest.empty() && name.size() <= most_bytes;) {
+    const size_t size = std::max<size_t>(io::utf8_character_size(rest), 1);
+    name += io::percent_encode(rest.substr(0, size), hive_escapes);
+    rest.remove_prefix(size);
+    if (name.size() + hash_bytes <= most_bytes) cut = name.size();
+  }
+  if (name.size() <= most_bytes) return name;
+  const XXH128_hash_t hash = XXH3_128bits(text.data(), text.size());
+  return fmt::format("{}~{:016x}{:016x}", name.substr(0, cut), hash.high64, hash.low64);
+}
 
 std::string_view folders_of(const Inputs& inputs, size_t input) {
   std::string_view path = inputs.path(input);
@@ -41,6 +68,19 @@ bool is_named(std::string_view literal, std::string_view key) {
 }
 
 }  // namespace
+
+std::string partition_prefix(std::string_view column) {
+  std::string name = as_one_step(column, most_column_bytes);
+  // Hive leaves these as they are, but a folder that starts so would be passed over with all its rows.
+  if (io::is_hidden_name(name)) name.replace(0, 1, name[0] == '.' ? "%2E" : "%5F");
+  return name + '=';
+}
+
+std::string partition_folder(std::string_view column, std::string_view value) {
+  const std::string prefix = partition_prefix(column);
+  return prefix + (value.empty() ? std::string(empty_partition_value)
+                                 : as_one_step(value, most_name_bytes - prefix.size()));
+}
 
 std::vector<std::string> find_folder_keys(const Inputs& inputs) {
   std::vector<std::string> keys;

@@ -1,15 +1,21 @@
-// The key=value folders that inputs lie in, below the folder or glob that was expanded to find them.
+// key=value folders: those that --by makes, and those that inputs lie in below an expanded folder or glob.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "inputs/inputs.h"
+#include "table/inputs/inputs.h"
 
 namespace cleave::engine {
 
 // What Hive calls the folder of an empty value.
 inline constexpr std::string_view empty_partition_value = "__HIVE_DEFAULT_PARTITION__";
+
+// column=value, escaped as Hive does: always one step of a path, and short enough for a file system.
+std::string partition_folder(std::string_view column, std::string_view value);
+
+// What every such folder of the column starts with.
+std::string partition_prefix(std::string_view column);
 
 // In the order in which they are first seen.
 std::vector<std::string> find_folder_keys(const Inputs& inputs);

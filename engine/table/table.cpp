@@ -5,15 +5,15 @@
 
 #include <algorithm>
 
+#include "formats/delimited/cells.h"
+#include "formats/delimited/dialect/delimiter.h"
+#include "formats/delimited/dialect/quoting.h"
+#include "formats/delimited/non_rows.h"
+#include "formats/json_lines/detect.h"
 #include "io/text.h"
-#include "sniff/delimiter.h"
-#include "sniff/json.h"
-#include "sniff/quoting.h"
-#include "table/cells.h"
+#include "plural.h"
 #include "table/columns.h"
 #include "table/folder_columns.h"
-#include "table/non_rows.h"
-#include "text/plural.h"
 
 namespace cleave::engine {
 namespace {

@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
-#include "inputs/cursor.h"
-#include "inputs/inputs.h"
-#include "sniff/opening.h"
+#include "formats/cursor.h"
+#include "formats/opening.h"
 #include "table/encodings.h"
+#include "table/inputs/inputs.h"
 #include "table/schema.h"
 
 namespace cleave::engine {

@@ -59,7 +59,7 @@ class StagedParts::PartSink final : public Sink {
   PartSink(StagedParts& owner, size_t number, Part& part, const PartHint& hint)
       : owner_(owner), number_(number), part_(part), hint_(hint) {}
 
-  void write(uint64_t offset, std::span<const Piece> pieces) override { file().write(offset, pieces); }
+  void write(uint64_t offset, std::span<const OutputBytes> pieces) override { file().write(offset, pieces); }
 
   void seal(uint64_t size_bytes) override {
     file().seal(size_bytes);
@@ -85,7 +85,7 @@ class StagedParts::PartSink final : public Sink {
   std::unique_ptr<Sink> file_;
 };
 
-StagedParts::StagedParts(const Output& output, Place place)
+StagedParts::StagedParts(const Output& output, PathOfPart place)
     : output_(output),
       place_(std::move(place)),
       check_name_(output),

@@ -43,14 +43,14 @@ class FolderTree {
 class StagedParts {
  public:
   // Returns the path of a part's file, in a folder that exists. Called on any thread.
-  using Place = std::function<std::string(size_t number, const std::string& name)>;
+  using PathOfPart = std::function<std::string(size_t number, const std::string& name)>;
 
   struct Part {
     std::string name;
     uint64_t size_bytes = unknown_size;  // until it is sealed
   };
 
-  StagedParts(const Output& output, Place place);
+  StagedParts(const Output& output, PathOfPart place);
 
   std::unique_ptr<Sink> create(const std::string& name, const PartHint& hint);
 
@@ -66,7 +66,7 @@ class StagedParts {
   class PartSink;
 
   const Output& output_;
-  const Place place_;
+  const PathOfPart place_;
   const NameCheck check_name_;
   std::mutex mutex_;
   std::deque<Part> parts_;

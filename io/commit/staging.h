@@ -10,12 +10,10 @@
 #include <string_view>
 
 #include "local/folders.h"
+#include "local/listing.h"
 #include "local/lock_file.h"
 
 namespace cleave::io {
-
-// Every name that staging leaves in a user's folder starts so.
-inline constexpr std::string_view staging_prefix = ".cleave-staging";
 
 struct Output {
   Context& context;

@@ -6,10 +6,9 @@
 #include <utility>
 #include <vector>
 
-#include "commit/staging.h"
 #include "io/text.h"
 #include "local/folders.h"
-#include "local/local_volume.h"
+#include "local/listing.h"
 #include "local/mounts.h"
 
 namespace cleave::io {

@@ -11,7 +11,7 @@
 
 #include "io/text.h"
 #include "local/folders.h"
-#include "local/local_volume.h"
+#include "local/listing.h"
 #include "local/mounts.h"
 
 namespace cleave::io {

@@ -1,3 +1,3 @@
 io_sources += files(
-  'files.cpp', 'folders.cpp', 'listing.cpp', 'local_removal.cpp', 'local_volume.cpp', 'lock_file.cpp',
+  'files.cpp', 'folders.cpp', 'listing.cpp', 'local_removal.cpp', 'lock_file.cpp',
   'mounts.cpp', 'system.cpp', 'writers.cpp')

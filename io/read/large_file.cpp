@@ -1,10 +1,10 @@
 // What the page cache holds is left for the workers to read. The rest is read ahead, past the cache.
 #include <deque>
 
+#include "io/shared_buffer.h"
+#include "io/waiting.h"
 #include "read/local_file.h"
 #include "read/one_input.h"
-#include "shared_buffer.h"
-#include "waiting.h"
 
 namespace cleave::io {
 namespace {
@@ -37,7 +37,7 @@ class LargeFile final : public OneInput {
   LargeFile& operator=(const LargeFile&) = delete;
 
   ~LargeFile() override {
-    for (const Step& step : ahead_) {
+    for (const PendingRead& step : ahead_) {
       if (!step.bytes.valid()) continue;
       step.bytes.wait();
       --read_ahead_.in_flight;
@@ -47,7 +47,7 @@ class LargeFile final : public OneInput {
   Extent next() override {
     if (begin_ == end_) return {.offset = begin_, .last = true, .bytes = load_head(0), .file = file_};
     if (ahead_.empty()) plan_step();
-    Step& step = ahead_.front();
+    PendingRead& step = ahead_.front();
     Extent extent{.offset = step.offset, .size_bytes = step.size_bytes, .file = file_};
     if (step.bytes.valid()) {
       extent.bytes = await(context(), step.bytes);
@@ -69,7 +69,7 @@ class LargeFile final : public OneInput {
   }
 
  private:
-  struct Step {
+  struct PendingRead {
     uint64_t offset = 0;
     uint64_t size_bytes = 0;
     std::future<std::shared_ptr<const char>> bytes;  // none where the workers read
@@ -98,9 +98,9 @@ class LargeFile final : public OneInput {
     const bool warm = offset < warm_end_;
     planned_ = warm ? warm_end_ : end_of_step(offset, direct_read_bytes);
     const uint64_t size = planned_ - offset;
-    Step& step = ahead_.emplace_back(Step{offset, size});
+    PendingRead& step = ahead_.emplace_back(PendingRead{offset, size});
     if (warm) return;
-    step.bytes = read_ahead_.crew.submit([this, offset, size] { return load_direct(offset, size); });
+    step.bytes = read_ahead_.reads.submit([this, offset, size] { return load_direct(offset, size); });
     ++read_ahead_.in_flight;
   }
 
@@ -131,7 +131,7 @@ class LargeFile final : public OneInput {
   uint64_t planned_;  // where the steps in `ahead_` end
   uint64_t warm_end_;
   uint64_t cold_end_;
-  std::deque<Step> ahead_;
+  std::deque<PendingRead> ahead_;
 };
 
 }  // namespace

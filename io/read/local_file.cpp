@@ -6,12 +6,12 @@
 #include <chrono>
 #include <random>
 
-#include "local/local_volume.h"
+#include "local/listing.h"
 #include "read/identity.h"
 
 namespace cleave::io {
 
-LocalFile::LocalFile(std::shared_ptr<Reader> reader, std::string path)
+LocalFile::LocalFile(std::shared_ptr<FileReader> reader, std::string path)
     : reader_(std::move(reader)), path_(std::move(path)) {
   const Context& context = reader_->context();
   // O_NONBLOCK keeps a FIFO from holding the job up. Only a lease, which is worth the wait, gives EAGAIN.

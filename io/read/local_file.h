@@ -16,7 +16,7 @@ inline constexpr uint64_t large_file_bytes = 1 * MiB;
 class LocalFile final : public InputFile {
  public:
   // Throws unless `path` is a regular file.
-  LocalFile(std::shared_ptr<Reader> reader, std::string path);
+  LocalFile(std::shared_ptr<FileReader> reader, std::string path);
 
   const std::string& path() const override { return path_; }
   int descriptor() const override { return descriptor_.get(); }
@@ -24,7 +24,7 @@ class LocalFile final : public InputFile {
   void read(uint64_t offset, std::span<char> into) const override;
   void require_unchanged() const override;
 
-  Reader& reader() const { return *reader_; }
+  FileReader& reader() const { return *reader_; }
   uint64_t size_bytes() const { return opened_.st_size; }
 
   // Throws Code::changed if the entry has details, and they are not this file's.
@@ -41,7 +41,7 @@ class LocalFile final : public InputFile {
   Descriptor open_direct() const;
 
  private:
-  std::shared_ptr<Reader> reader_;
+  std::shared_ptr<FileReader> reader_;
   std::string path_;
   Descriptor descriptor_;
   Status opened_{};

@@ -3,10 +3,10 @@
 #include <deque>
 #include <optional>
 
+#include "io/shared_buffer.h"
 #include "read/local_file.h"
 #include "read/one_input.h"
 #include "read/small_files.h"
-#include "shared_buffer.h"
 
 namespace cleave::io {
 namespace {
@@ -43,7 +43,7 @@ class SmallFile final : public OneInput {
 
  private:
   std::shared_ptr<LocalFile> file_;
-  Reader plain_;
+  FileReader plain_;
   uint64_t offset_;
   const uint64_t end_;
 };
@@ -141,9 +141,9 @@ class LocalSource final : public Source {
   Context& context_;
   std::span<const Entry> entries_;
   const ReadRange range_;
-  std::shared_ptr<Reader> reader_;
+  std::shared_ptr<FileReader> reader_;
   std::optional<SmallFiles> small_files_;
-  ReadAhead read_ahead_;
+  ReadAhead read_ahead_{context_};
 
   size_t met_ = 0;  // how many entries have become inputs
   std::optional<Input> current_;

@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "io/crew.h"
 #include "io/source.h"
+#include "io/thread_pool.h"
 
 namespace cleave::io {
 
@@ -19,9 +19,11 @@ class OneInput {
 
 // The reads that the cold files of one source have in flight, each on a thread that waits for it.
 struct ReadAhead {
+  explicit ReadAhead(Context& context) : reads(context.io_pool(), "read", depth) {}
+
   static constexpr unsigned depth = 6;
   unsigned in_flight = 0;
-  Crew crew{depth};
+  WorkGroup reads;
 };
 
 // Starts to read ahead at once. The range's offsets are both within this file.

@@ -6,11 +6,11 @@
 #include <deque>
 #include <optional>
 
+#include "io/shared_buffer.h"
+#include "io/waiting.h"
 #include "local/system.h"
 #include "read/local_source.h"
 #include "read/one_input.h"
-#include "shared_buffer.h"
-#include "waiting.h"
 #include "write/stream/command.h"
 
 namespace cleave::io {

@@ -5,17 +5,17 @@
 #include <algorithm>
 #include <cstring>
 
+#include "io/shared_buffer.h"
 #include "io/text.h"
+#include "io/waiting.h"
 #include "read/identity.h"
 #include "read/local_file.h"
-#include "shared_buffer.h"
-#include "waiting.h"
 
 namespace cleave::io {
 namespace {
 
 // A batch is several submissions, because handing it between threads costs system calls too.
-constexpr size_t batch_files = 4 * Reader::most_loads;
+constexpr size_t batch_files = 4 * FileReader::most_loads;
 constexpr size_t batch_bytes = 8 * MiB;
 constexpr size_t first_batch_files = 8;
 constexpr size_t first_slot_bytes = 64 * KiB;
@@ -31,10 +31,10 @@ size_t slot_bytes_for(const Entry& entry, size_t guess_bytes, bool peek) {
   return entry.size_bytes < large_file_bytes ? entry.size_bytes + 1 : 0;
 }
 
-// Files that share one buffer and one call of Reader::load.
+// Files that share one buffer and one call of FileReader::load.
 class Submission {
  public:
-  Submission(Reader& reader, bool peek) : reader_(reader), peek_(peek) {}
+  Submission(FileReader& reader, bool peek) : reader_(reader), peek_(peek) {}
 
   // Does nothing where the buffer is full.
   void add(const std::string& path, size_t slot_bytes, Preloaded& result) {
@@ -48,12 +48,12 @@ class Submission {
   void run() {
     if (loads_.empty()) return;
     const Descriptor folder = open_shared_folder();
-    for (size_t at = 0; at < loads_.size(); at += Reader::most_loads) {
-      reader_.load(std::span(loads_).subspan(at, std::min(Reader::most_loads, loads_.size() - at)));
+    for (size_t at = 0; at < loads_.size(); at += FileReader::most_loads) {
+      reader_.load(std::span(loads_).subspan(at, std::min(FileReader::most_loads, loads_.size() - at)));
     }
     size_t kept_bytes = 0;
     for (size_t at = 0; at < loads_.size(); ++at) {
-      const Load& load = loads_[at];
+      const FileRead& load = loads_[at];
       Preloaded& result = *results_[at];
       // A FIFO without a writer reads as empty too, so that counts only for what is known to be a file.
       const bool whole = load.whole && (load.size_bytes > 0 || result.file_bytes == 0);
@@ -72,7 +72,7 @@ class Submission {
     const std::string path(shared.substr(0, shared.rfind('/') + 1));
     if (path.empty() || loads_.size() < files_worth_an_open) return {};
     Descriptor folder = try_open(reader_.context(), path, O_PATH | O_DIRECTORY);
-    for (Load& load : loads_) {
+    for (FileRead& load : loads_) {
       if (!folder || !load.path->starts_with(path) || (*load.path)[path.size()] == '/') continue;
       load.folder = folder.get();
       load.folder_bytes = path.size();
@@ -93,11 +93,11 @@ class Submission {
     }
   }
 
-  Reader& reader_;
+  FileReader& reader_;
   const bool peek_;
   std::shared_ptr<char> memory_;
   size_t used_bytes_ = 0;
-  std::vector<Load> loads_;
+  std::vector<FileRead> loads_;
   std::vector<Preloaded*> results_;
 };
 
@@ -139,7 +139,7 @@ void discard_replaced(const Context& context, std::span<const Entry> entries, st
 }
 
 // Only the files that overflow the guess cost a stat, and get a second try in slots of their own size.
-std::vector<Preloaded> load_batch(Reader& reader, std::span<const Entry> entries, size_t guess_bytes,
+std::vector<Preloaded> load_batch(FileReader& reader, std::span<const Entry> entries, size_t guess_bytes,
                                   bool peek) {
   std::vector<Preloaded> files(entries.size());
   Submission guessed(reader, peek);
@@ -168,12 +168,12 @@ unsigned threads_for(const Settings& settings, size_t files) {
 
 }  // namespace
 
-SmallFiles::SmallFiles(std::shared_ptr<Reader> reader, std::span<const Entry> entries, bool peek)
+SmallFiles::SmallFiles(std::shared_ptr<FileReader> reader, std::span<const Entry> entries, bool peek)
     : reader_(std::move(reader)),
       waiting_(entries),
       peek_(peek),
       threads_(threads_for(reader_->context().settings(), entries.size())),
-      crew_(threads_) {}
+      loading_(reader_->context().io_pool(), "read", threads_) {}
 
 Preloaded SmallFiles::take() {
   if (taken_ == current_.size()) {
@@ -196,7 +196,7 @@ Preloaded SmallFiles::take() {
 void SmallFiles::submit_batch() {
   // The first batch is small: it is there to learn the sizes from.
   const size_t most_files = std::exchange(started_, true) ? std::clamp(waiting_.size() / (threads_ + 1),
-                                                                       Reader::most_loads, batch_files)
+                                                                       FileReader::most_loads, batch_files)
                                                           : first_batch_files;
   const size_t guess_bytes = guess_slot_bytes();
   size_t count = 0;
@@ -204,7 +204,7 @@ void SmallFiles::submit_batch() {
     used_bytes += slot_bytes_for(waiting_[count], guess_bytes, peek_);
     if (used_bytes > batch_bytes) break;
   }
-  ahead_.push_back(crew_.submit([this, entries = waiting_.first(count), guess_bytes] {
+  ahead_.push_back(loading_.submit([this, entries = waiting_.first(count), guess_bytes] {
     return load_batch(*reader_, entries, guess_bytes, peek_);
   }));
   waiting_ = waiting_.subspan(count);

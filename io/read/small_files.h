@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "io/crew.h"
 #include "io/source.h"
+#include "io/thread_pool.h"
 #include "read/backend/reader.h"
 
 namespace cleave::io {
@@ -23,19 +23,19 @@ struct Preloaded {
 
 class SmallFiles {
  public:
-  SmallFiles(std::shared_ptr<Reader> reader, std::span<const Entry> entries, bool peek);
+  SmallFiles(std::shared_ptr<FileReader> reader, std::span<const Entry> entries, bool peek);
 
   // Once for each entry, in order.
   Preloaded take();
 
  private:
-  using Batch = std::vector<Preloaded>;
+  using LoadedFiles = std::vector<Preloaded>;
 
   void submit_batch();
   size_t guess_slot_bytes() const;
   void learn(uint64_t file_bytes);
 
-  std::shared_ptr<Reader> reader_;
+  std::shared_ptr<FileReader> reader_;
   std::span<const Entry> waiting_;  // in no batch yet
   const bool peek_;
   const unsigned threads_;
@@ -46,10 +46,10 @@ class SmallFiles {
   double largest_bytes_ = 0;
 
   bool started_ = false;
-  Batch current_;
+  LoadedFiles current_;
   size_t taken_ = 0;
-  std::deque<std::future<Batch>> ahead_;
-  Crew crew_;
+  std::deque<std::future<LoadedFiles>> ahead_;
+  WorkGroup loading_;
 };
 
 }  // namespace cleave::io

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "cleave/error.hpp"
-#include "store/http/spelling.h"
+#include "store/spelling.h"
 
 namespace cleave::io::store {
 namespace {

@@ -143,7 +143,7 @@ Reply Bucket::send(const Object& object, const Request& request) {
     signed_at = std::chrono::steady_clock::now();
     return complete;
   };
-  return client_.send(object.errand, make,
+  return client_.send(object.request_options, make,
                       [&](const Reply& reply) { return adapt(object, reply, signed_at); });
 }
 

@@ -13,8 +13,8 @@
 #include "io/volume.h"
 #include "store/http/client.h"
 #include "store/login/renewed.h"
-#include "store/upload/segment_sizes.h"
-#include "store/upload/ticket.h"
+#include "store/transfer/segment_sizes.h"
+#include "store/upload/upload_id.h"
 
 namespace pugi {
 class xml_document;
@@ -25,15 +25,15 @@ namespace cleave::io::store {
 
 class Bucket;
 
-// An object or a prefix, as one errand sees it.
+// An object or a prefix, as one request_options sees it.
 struct Object {
   Bucket* bucket = nullptr;
   std::string root;  // as the user spelt it
   std::string key;
-  Errand errand;
+  RequestOptions request_options;
 
   std::string url() const { return key.empty() ? root : root + '/' + key; }
-  Object with_key(std::string other) const { return {bucket, root, std::move(other), errand}; }
+  Object with_key(std::string other) const { return {bucket, root, std::move(other), request_options}; }
 };
 
 // The start of the names under which a store keeps bytes that are not yet published.
@@ -73,11 +73,11 @@ class Bucket {
   virtual UploadLimits limits() const = 0;
   // Returns the store's name for the upload, if it has one.
   virtual std::string begin_upload(const Object& object, const std::string& mark) = 0;
-  // Returns what complete() needs to know of the segment. Only the ticket's mark and id are read.
-  virtual std::string put_segment(const Object& object, const Ticket& ticket, size_t index,
+  // Returns what complete() needs to know of the segment. Only the upload_id's mark and id are read.
+  virtual std::string put_segment(const Object& object, const UploadId& upload_id, size_t index,
                                   const Body& body) = 0;
   // The two ways to make an object visible. The caller judges the reply.
-  virtual Reply complete(const Object& object, const Ticket& ticket, bool replace) = 0;
+  virtual Reply complete(const Object& object, const UploadId& upload_id, bool replace) = 0;
   virtual Reply put_whole(const Object& object, const std::string& mark, const Body& body, bool replace) = 0;
   virtual void abort_upload(const Object& object, const std::string& id) = 0;
   // The ids of the uploads to this very key that are open, and can be aborted.

@@ -8,11 +8,11 @@ io_sources += files(
   'azure/account.cpp', 'azure/container.cpp', 'azure/token.cpp',
   'commit/publication.cpp', 'commit/store_destination.cpp',
   'http/client.cpp', 'http/connection.cpp', 'http/digest.cpp', 'http/libraries.cpp', 'http/message.cpp',
-  'http/spelling.cpp',
+  'spelling.cpp',
   'login/environment.cpp', 'login/json_fields.cpp',
   's3/keys.cpp', 's3/profile.cpp', 's3/s3_bucket.cpp', 's3/signature.cpp',
   'transfer/object_source.cpp',
-  'upload/object_sink.cpp', 'upload/segment_sizes.cpp', 'upload/spool.cpp', 'upload/ticket.cpp',
+  'upload/object_sink.cpp', 'transfer/segment_sizes.cpp', 'transfer/spool.cpp', 'upload/upload_id.cpp',
   'upload/uploads.cpp')
 
 # Only the headers of these two: http/libraries.cpp loads them when a job first needs them.

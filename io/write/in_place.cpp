@@ -22,16 +22,16 @@ class SpecialFileSink final : public Sink {
   SpecialFileSink(Context& context, std::string path, bool is_fifo)
       : context_(context), path_(std::move(path)), is_fifo_(is_fifo) {}
 
-  void write(uint64_t offset, std::span<const Piece> pieces) override {
+  void write(uint64_t offset, std::span<const OutputBytes> pieces) override {
     if (total_bytes(pieces) == 0) return;
     const std::lock_guard lock(mutex_);
     if (offset != sent_bytes_) {
-      for (const Piece& piece : pieces) early_[offset] += piece.bytes;
+      for (const OutputBytes& piece : pieces) early_[offset] += piece.bytes;
       return;
     }
     send(pieces);
     while (auto next = early_.extract(sent_bytes_)) {
-      const Piece piece{next.mapped()};
+      const OutputBytes piece{next.mapped()};
       send({&piece, 1});
     }
   }
@@ -42,7 +42,7 @@ class SpecialFileSink final : public Sink {
   }
 
  private:
-  void send(std::span<const Piece> pieces) {
+  void send(std::span<const OutputBytes> pieces) {
     writer().write(pieces);
     sent_bytes_ += total_bytes(pieces);
   }

@@ -10,15 +10,15 @@
 
 namespace cleave::io {
 
-inline size_t total_bytes(std::span<const Piece> pieces) {
+inline size_t total_bytes(std::span<const OutputBytes> pieces) {
   size_t total = 0;
-  for (const Piece& piece : pieces) total += piece.bytes.size();
+  for (const OutputBytes& piece : pieces) total += piece.bytes.size();
   return total;
 }
 
-class PieceCursor {
+class OutputCursor {
  public:
-  explicit PieceCursor(std::span<const Piece> pieces) : pieces_(pieces) { skip(0); }
+  explicit OutputCursor(std::span<const OutputBytes> pieces) : pieces_(pieces) { skip(0); }
 
   bool done() const { return pieces_.empty(); }
 
@@ -49,7 +49,7 @@ class PieceCursor {
   }
 
  private:
-  std::span<const Piece> pieces_;
+  std::span<const OutputBytes> pieces_;
   size_t used_bytes_ = 0;  // of the first piece
 };
 

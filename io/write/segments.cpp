@@ -12,8 +12,8 @@ Error not_written_once() { return {Code::internal, "", "the writes to a part ove
 Segments::Segments(BufferPool& pool, SizeOf size_of, Receive receive)
     : pool_(pool), size_of_(std::move(size_of)), receive_(std::move(receive)) {}
 
-void Segments::write(uint64_t offset, std::span<const Piece> pieces) {
-  PieceCursor cursor(pieces);
+void Segments::write(uint64_t offset, std::span<const OutputBytes> pieces) {
+  OutputCursor cursor(pieces);
   while (!cursor.done()) {
     // The segment stays put during the copy, since it cannot be complete before that is counted.
     Open& open = open_at(offset);

@@ -33,7 +33,7 @@ class Segments {
   Segments(BufferPool& pool, SizeOf size_of, Receive receive);
 
   // As Sink::write.
-  void write(uint64_t offset, std::span<const Piece> pieces);
+  void write(uint64_t offset, std::span<const OutputBytes> pieces);
   // Hands over the last segment, which is short. There is none where `size_bytes` ends a whole one, or is 0.
   void seal(uint64_t size_bytes);
 

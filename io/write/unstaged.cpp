@@ -11,7 +11,7 @@ class UnstagedDestination::ReceiptedSink final : public Sink {
   ReceiptedSink(UnstagedDestination& owner, std::string name, std::unique_ptr<Sink> part)
       : owner_(owner), name_(std::move(name)), part_(std::move(part)) {}
 
-  void write(uint64_t offset, std::span<const Piece> pieces) override { part_->write(offset, pieces); }
+  void write(uint64_t offset, std::span<const OutputBytes> pieces) override { part_->write(offset, pieces); }
 
   void seal(uint64_t size_bytes) override {
     part_->seal(size_bytes);

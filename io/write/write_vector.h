@@ -13,7 +13,7 @@ namespace cleave::io {
 // The next bytes of a cursor, as writev takes them.
 class WriteVector {
  public:
-  WriteVector(PieceCursor cursor, size_t most_bytes) {
+  WriteVector(OutputCursor cursor, size_t most_bytes) {
     for (; !cursor.done() && most_bytes > 0 && size_ < static_cast<int>(ranges_.size()); ++size_) {
       const std::string_view bytes = cursor.take(most_bytes);
       ranges_[size_] = {const_cast<char*>(bytes.data()), bytes.size()};

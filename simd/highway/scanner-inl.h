@@ -68,7 +68,7 @@ class Scanner {
 
   // Turns the state into bytes that could have stood before the stripe.
   void recall_state() {
-    const Place place = place_of(state_);
+    const FieldPosition place = place_of(state_);
     terminators_.set_history(place == record_start);
     ends_.set_history(place == record_start);
     crs_.set_history(has(state_, flag::after_cr));

@@ -3,19 +3,20 @@ jobs_dep = declare_dependency(
     include_directories: test_include, dependencies: [gtest_dep, engine_dep], override_options: test_options),
   dependencies: [gtest_dep, engine_dep, faults_dep])
 
-test('engine', executable('engine_test', 'check_test.cpp', 'folder_columns_test.cpp', 'inputs_test.cpp',
-  'loop_test.cpp', 'one_table_test.cpp', 'output_test.cpp', 'row_check_test.cpp', include_directories: io_private_include,
+test('engine', executable('engine_test', 'commands/check_test.cpp', 'table/folder_columns_test.cpp', 'formats/inputs_test.cpp',
+  'loop/loop_test.cpp', 'job/one_table_test.cpp', 'job/output_test.cpp', 'loop/row_check_test.cpp', include_directories: io_private_include,
   dependencies: jobs_dep, override_options: test_options), env: sweep_env, timeout: 120)
-test('changing-inputs', executable('changing_inputs_test', 'changing_inputs_test.cpp',
+test('changing-inputs', executable('changing_inputs_test', 'table/changing_inputs_test.cpp',
   dependencies: jobs_dep, override_options: test_options), timeout: 120)
-test('engine-properties', executable('properties_test', 'properties_test.cpp',
+test('engine-properties', executable('properties_test', 'job/properties_test.cpp',
   dependencies: jobs_dep, override_options: test_options), timeout: 300)
 
 subdir('loaders')
-subdir('plan')
+subdir('api')
+subdir('commands/plan')
 subdir('sweeps')
-test('compact-and-watch', executable('compact_watch_test', 'compact/compact_test.cpp',
-  'compact/untidy_test.cpp', 'watch/watch_test.cpp',
+test('compact-and-watch', executable('compact_watch_test', 'commands/compact/compact_test.cpp',
+  'commands/compact/untidy_test.cpp', 'commands/watch/watch_test.cpp',
   dependencies: jobs_dep, override_options: test_options), env: sweep_env, timeout: 300)
-test('removal', executable('removal_test', 'compact/removal_test.cpp',
+test('removal', executable('removal_test', 'commands/compact/removal_test.cpp',
   dependencies: jobs_dep, override_options: test_options), env: sweep_env, timeout: 120)

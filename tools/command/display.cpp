@@ -118,4 +118,16 @@ std::string summary_text(const Job& job, const Report& report) {
   return text;
 }
 
+std::string profile_text(const Report& report) {
+  if (report.profile.empty()) return "";
+  double total = 0;
+  for (const ProfileStep& step : report.profile) total += step.cpu_seconds;
+  std::string text = fmt::format("CPU time: {:.3f} s\n", total);
+  for (const ProfileStep& step : report.profile) {
+    text += fmt::format("  {:8.3f} s {:5.1f}%  {}{}\n", step.cpu_seconds, 100 * step.cpu_seconds / total,
+                        step.name, step.ordered ? " (in order)" : "");
+  }
+  return text;
+}
+
 }  // namespace cleave::command

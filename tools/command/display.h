@@ -29,4 +29,7 @@ std::string result_text(const Job& job, const Report& report);
 
 std::string summary_text(const Job& job, const Report& report);
 
+// Empty without --profile.
+std::string profile_text(const Report& report);
+
 }  // namespace cleave::command

@@ -56,6 +56,7 @@ void print_report(const Invocation& invocation, const Report& report) {
   const Job& job = invocation.job;
   print(invocation.json ? to_json(report) + '\n' : result_text(job, report));
   if (!invocation.quiet) std::fputs(summary_text(job, report).c_str(), stderr);
+  if (!invocation.json) std::fputs(profile_text(report).c_str(), stderr);
   for (const Error& error : report.set_aside) print_error(std::string("set aside ") + error.what());
 }
 

@@ -59,6 +59,8 @@ struct Tuning {
   Io io = Io::automatic;
   Emit emit = Emit::automatic;
   std::string simd = "auto";
+  uint64_t memory_bytes = 0;  // for buffers; 0: a quarter of what the machine and the cgroup have
+  bool profile = false;       // fills in Report::profile
 };
 
 struct Progress {

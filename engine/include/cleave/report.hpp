@@ -23,6 +23,12 @@ struct Round {
   uint64_t tasks = 0;
 };
 
+struct ProfileStep {
+  std::string name;
+  bool ordered = false;  // it runs on one thread at a time
+  double cpu_seconds = 0;
+};
+
 struct Report {
   uint64_t rows = 0;
   uint64_t inputs = 0;
@@ -46,6 +52,8 @@ struct Report {
 
   // Why each file was left where it is, with none of its rows in the parts. The command then exits with 3.
   std::vector<Error> set_aside;
+
+  std::vector<ProfileStep> profile;  // under --profile, the busiest first
 
   // Each thing that was decided or left out, as a sentence. File names in them are as they are.
   std::vector<std::string> notes;

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "cleave/error.hpp"
+#include "formats/characters.h"
 #include "io/text.h"
-#include "text/characters.h"
 
 namespace cleave::engine {
 namespace {

@@ -37,7 +37,7 @@ struct Location {
   std::string key;
 };
 
-struct Load {
+struct LoadSpec {
   std::string table;  // lower-case letters, digits and underscores
   FileForm form;
   Location folder;
@@ -54,7 +54,7 @@ struct Statement {
   std::vector<std::string> notes;
 };
 
-Statement statement_for(Loader loader, const Load& load);
+Statement statement_for(Loader loader, const LoadSpec& load);
 
 // The bytes that the statement names in place of a delimiter, quote or escape that the files lack. No row may
 // hold them.

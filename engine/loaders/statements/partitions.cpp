@@ -6,10 +6,10 @@
 #include <set>
 #include <utility>
 
+#include "formats/separators.h"
 #include "io/text.h"
 #include "loaders/statements/literals.h"
-#include "output/names.h"
-#include "text/separators.h"
+#include "table/folder_columns.h"
 
 namespace cleave::engine {
 namespace {
@@ -20,7 +20,7 @@ constexpr size_t most_query_bytes = 262'144;
 using Folders = std::set<std::string_view>;
 
 // Those of earlier parts too, since the table is the whole folder.
-Folders partition_folders(const Load& load) {
+Folders partition_folders(const LoadSpec& load) {
   Folders folders;
   for (const Names names : {Names(load.names), Names(load.others)}) {
     for (const std::string& name : names) {
@@ -51,7 +51,8 @@ std::vector<std::string> columns_in(std::string_view name) {
 }
 
 // MSCK REPAIR TABLE would pass over a folder whose key has capitals, or is not the column's plain name.
-void add_athena_partitions(const Load& load, Names columns, const std::string& url, Statement& statement) {
+void add_athena_partitions(const LoadSpec& load, Names columns, const std::string& url,
+                           Statement& statement) {
   const Folders folders = partition_folders(load);
   const std::string empty_word = word_for_empty(folders);
   const std::string opening = fmt::format("\nALTER TABLE `{}` ADD IF NOT EXISTS", load.table);

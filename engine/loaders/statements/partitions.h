@@ -15,6 +15,6 @@ std::vector<std::string> columns_in(std::string_view name);
 
 // Appends to the table's statement. `columns` are the table's names for the load's folder columns, and `url`
 // is its location.
-void add_athena_partitions(const Load& load, Names columns, const std::string& url, Statement& statement);
+void add_athena_partitions(const LoadSpec& load, Names columns, const std::string& url, Statement& statement);
 
 }  // namespace cleave::engine

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <functional>
 
+#include "formats/characters.h"
 #include "io/text.h"
 #include "loaders/statements/literals.h"
-#include "text/characters.h"
 
 namespace cleave::engine {
 namespace {

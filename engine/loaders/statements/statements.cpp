@@ -46,7 +46,7 @@ std::string spelled(std::string_view folder, const Wildcard& wildcard, std::stri
          (wildcard.is_exact ? "" : "*") + with_backslashes(wildcard.end, special);
 }
 
-Lines lost_folder_columns(const Load& load) {
+Lines lost_folder_columns(const LoadSpec& load) {
   if (load.folder_columns.empty()) return {};
   return {fmt::format("the statement does not load {}, which only the names of folders hold",
                       joined(load.folder_columns, ", "))};
@@ -70,7 +70,7 @@ Lines snowflake_format(const FileForm& form) {
   return options;
 }
 
-Statement snowflake(const Load& load) {
+Statement snowflake(const LoadSpec& load) {
   const Location& folder = load.folder;
   std::string table = load.table;
   // A quoted name is taken as it is, and Snowflake keeps unquoted ones in capitals.
@@ -89,7 +89,7 @@ Statement snowflake(const Load& load) {
   return {joined(lines, "\n") + ';', lost_folder_columns(load)};
 }
 
-Statement synapse(const Load& load) {
+Statement synapse(const LoadSpec& load) {
   const Location& folder = load.folder;
   const FileForm& form = load.form;
   const std::string url = folder.store == Store::azure
@@ -132,7 +132,7 @@ std::string redshift_format(const FileForm& form) {
 }
 
 // Redshift takes one prefix or one manifest a statement.
-Statement redshift(const Load& load) {
+Statement redshift(const LoadSpec& load) {
   const std::string region = redshift_string(load.folder.region.empty() ? "<region>" : load.folder.region);
   const auto copy = [&](const std::string& from) {
     return fmt::format("COPY \"{}\"\nFROM {}\nIAM_ROLE default\nREGION {}\n{};", load.table, from, region,
@@ -154,7 +154,7 @@ Statement redshift(const Load& load) {
   return {joined(copies, "\n"), notes};
 }
 
-Statement bigquery(const Load& load) {
+Statement bigquery(const LoadSpec& load) {
   const FileForm& form = load.form;
   const std::string url = "gs://<bucket>/" + load.folder.key;
   Lines urls;
@@ -180,7 +180,7 @@ Statement bigquery(const Load& load) {
 }
 
 // Hadoop's * stops at a slash, so each folder gets wildcards of its own.
-Lines spark_paths(const Load& load) {
+Lines spark_paths(const LoadSpec& load) {
   constexpr std::string_view special = "\\*?[]{}";
   std::map<std::string_view, Lines> names_in;
   for (const std::string& name : load.names) names_in[io::folder_of(name)].push_back(name);
@@ -194,7 +194,7 @@ Lines spark_paths(const Load& load) {
   return paths;
 }
 
-Statement spark(const Load& load) {
+Statement spark(const LoadSpec& load) {
   const FileForm& form = load.form;
   const simd::Dialect& dialect = form.dialect;
   Lines arguments = {fmt::format("[{}]", joined(spark_paths(load), ",\n   ")),
@@ -252,7 +252,7 @@ std::string athena_row_format(const simd::Dialect& dialect) {
       backslash_string(dialect.escape.value_or(unused_beside(dialect))));
 }
 
-Statement athena(const Load& load) {
+Statement athena(const LoadSpec& load) {
   const FileForm& form = load.form;
   std::set<std::string> taken;
   const Lines partitions = athena_names(load.folder_columns, taken);
@@ -276,7 +276,7 @@ Statement athena(const Load& load) {
 
 }  // namespace
 
-Statement statement_for(Loader loader, const Load& load) {
+Statement statement_for(Loader loader, const LoadSpec& load) {
   switch (loader) {
     case Loader::snowflake:
       return snowflake(load);

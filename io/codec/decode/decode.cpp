@@ -133,7 +133,7 @@ Codec codec_of(std::string_view start) {
 
 std::unique_ptr<Source> decode(Context& context, std::span<const Entry> entries,
                                std::unique_ptr<Source> stored, DecodeOptions options) {
-  const auto ahead = std::make_shared<DecodeAhead>(options.threads_ahead);
+  const auto ahead = std::make_shared<DecodeAhead>(context, options.threads_ahead);
   const auto layer = [&](std::unique_ptr<Source> source, auto... format) -> std::unique_ptr<Source> {
     Formats formats;
     (formats.push_back(std::move(format)), ...);

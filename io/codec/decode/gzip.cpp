@@ -15,7 +15,7 @@ class GzipDecoder final : public Decoder {
   explicit GzipDecoder(const std::string& path) : path_(path) { isal_inflate_init(&state_); }
 
   void decode(std::string_view& in, std::span<char>& out) override {
-    if (place_ == Place::between_members) {
+    if (place_ == Section::between_members) {
       skip_padding(in);
       if (in.empty()) return;
       begin_member(in.front());
@@ -24,18 +24,18 @@ class GzipDecoder final : public Decoder {
     state_.avail_in = in.size();
     state_.next_out = reinterpret_cast<uint8_t*>(out.data());
     state_.avail_out = out.size();
-    if (place_ == Place::header) read_header();
-    if (place_ == Place::body) read_body();
+    if (place_ == Section::header) read_header();
+    if (place_ == Section::body) read_body();
     in.remove_prefix(in.size() - state_.avail_in);
     out = out.last(state_.avail_out);
   }
 
   void finish(std::span<char>& /*out*/) override {
-    if (place_ != Place::between_members) fail("the gzip stream is cut off");
+    if (place_ != Section::between_members) fail("the gzip stream is cut off");
   }
 
  private:
-  enum class Place { between_members, header, body };
+  enum class Section { between_members, header, body };
 
   // Tapes and block devices fill the last block with zeros. As for gzip, nothing may follow those.
   void skip_padding(std::string_view& in) {
@@ -49,7 +49,7 @@ class GzipDecoder final : public Decoder {
     isal_inflate_reset(&state_);
     isal_gzip_header_init(&header_);
     state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
-    place_ = Place::header;
+    place_ = Section::header;
   }
 
   // isal_inflate can read the header too, but forgets its flags if it arrives in two calls.
@@ -58,14 +58,14 @@ class GzipDecoder final : public Decoder {
     if (status == ISAL_END_INPUT) return;
     if (status == ISAL_INVALID_WRAPPER) fail_on_garbage();
     if (status != ISAL_DECOMP_OK) fail("the gzip header is corrupt");
-    place_ = Place::body;
+    place_ = Section::body;
   }
 
   void read_body() {
     const int status = isal_inflate(&state_);
     if (status == ISAL_INCORRECT_CHECKSUM) fail("the gzip stream does not match its checksum");
     if (status != ISAL_DECOMP_OK) fail("the gzip stream is corrupt");
-    if (state_.block_state == ISAL_BLOCK_FINISH) place_ = Place::between_members;
+    if (state_.block_state == ISAL_BLOCK_FINISH) place_ = Section::between_members;
   }
 
   [[noreturn]] void fail_on_garbage() const { fail("there is garbage after the gzip stream"); }
@@ -73,7 +73,7 @@ class GzipDecoder final : public Decoder {
   [[noreturn]] void fail(const char* cause) const { throw damaged_stream(path_, cause); }
 
   const std::string& path_;
-  Place place_ = Place::between_members;
+  Section place_ = Section::between_members;
   bool is_padded_ = false;
   isal_gzip_header header_;
   inflate_state state_;

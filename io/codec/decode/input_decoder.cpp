@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "shared_buffer.h"
+#include "io/shared_buffer.h"
 #include "sniffer.h"
 
 namespace cleave::io {

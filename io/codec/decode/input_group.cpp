@@ -32,10 +32,10 @@ void InputGroup::push(SniffedExtent stored) {
 void InputGroup::start() {
   if (ahead_.threads == 0 || !is_full() || encoded_bytes_ < full_group_bytes / 4) return;
   Lock lock(mutex_);
-  if (crew_called_ || !has_work() || !has_room(own_decoded_bytes / 2)) return;
-  crew_called_ = true;
+  if (pool_called_ || !has_work() || !has_room(own_decoded_bytes / 2)) return;
+  pool_called_ = true;
   lock.unlock();
-  ahead_.crew.submit([self = shared_from_this()] { self->decode_ahead(); });
+  ahead_.work.submit([self = shared_from_this()] { self->decode_ahead(); });
 }
 
 std::optional<Extent> InputGroup::take() {
@@ -94,7 +94,7 @@ void InputGroup::decode_ahead() {
     // Waking the reader for each small input would cost as much as decoding it.
     if (decoded_bytes_ >= full_group_bytes) stepped_.notify_one();
   }
-  crew_called_ = false;
+  pool_called_ = false;
   stepped_.notify_one();
 }
 

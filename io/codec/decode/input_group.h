@@ -11,21 +11,22 @@
 #include <span>
 
 #include "input_decoder.h"
-#include "io/crew.h"
+#include "io/thread_pool.h"
 #include "sniffer.h"
 
 namespace cleave::io {
 
 // What the groups of one source share.
 struct DecodeAhead {
-  explicit DecodeAhead(unsigned most_threads) : threads(most_threads), crew(most_threads) {}
+  DecodeAhead(Context& context, unsigned most_threads)
+      : threads(most_threads), work(context.cpu_pool(), "decode", most_threads) {}
 
   const unsigned threads;
   std::atomic<size_t> decoded_bytes = 0;  // that wait in any group
-  Crew crew;
+  WorkGroup work;
 };
 
-// All calls come from the reader, one at a time. The crew's thread never waits: it leaves when the group
+// All calls come from the reader, one at a time. The pool's thread never waits: it leaves when the group
 // is out of input or of room, and start() calls it back.
 class InputGroup : public std::enable_shared_from_this<InputGroup> {
  public:
@@ -33,7 +34,7 @@ class InputGroup : public std::enable_shared_from_this<InputGroup> {
       : context_(context), entries_(entries), ahead_(ahead) {}
 
   void push(SniffedExtent stored);
-  // Has the crew decode ahead, if there is enough to do.
+  // Has the pool decode ahead, if there is enough to do.
   void start();
   // Decodes on this thread, unless another is at it. Nothing once all that was pushed is used up.
   std::optional<Extent> take();
@@ -76,7 +77,7 @@ class InputGroup : public std::enable_shared_from_this<InputGroup> {
   bool hungry_ = true;        // the next step needs a stored extent
   bool being_read_ = false;
   bool stepping_ = false;
-  bool crew_called_ = false;
+  bool pool_called_ = false;
   bool interrupted_ = false;
 
   std::unique_ptr<InputDecoder> decoder_;  // belongs to whoever is stepping

@@ -8,7 +8,7 @@
 #include "cleave/error.hpp"
 #include "decoder.h"
 #include "io/codec.h"
-#include "pool.h"
+#include "io/pool.h"
 
 namespace cleave::io {
 namespace {

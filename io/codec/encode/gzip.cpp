@@ -11,7 +11,7 @@
 
 #include "cleave/error.hpp"
 #include "encoders.h"
-#include "pool.h"
+#include "io/pool.h"
 
 namespace cleave::io {
 namespace {

@@ -13,7 +13,7 @@
 
 #include "cleave/error.hpp"
 #include "encoders.h"
-#include "pool.h"
+#include "io/pool.h"
 
 namespace cleave::io {
 namespace {

@@ -10,6 +10,8 @@
 #include "cleave/error.hpp"
 #include "io/buffer.h"
 #include "io/faults.h"
+#include "io/memory.h"
+#include "io/thread_pool.h"
 
 namespace cleave::io {
 
@@ -25,6 +27,8 @@ struct Settings {
   Emit emit = Emit::automatic;
   std::function<bool()> cancelled;  // cheap, and called from any thread
   Faults* faults = nullptr;
+  bool profile = false;
+  MemoryBudget memory;
 };
 
 class Context {
@@ -35,7 +39,18 @@ class Context {
   ~Context();
 
   const Settings& settings() const { return settings_; }
+  const MemoryBudget& memory() const { return settings_.memory; }
   BufferPool& buffers() { return buffers_; }
+  // Has settings().threads threads. Work on it must never wait for other work on it that has not begun.
+  ThreadPool& cpu_pool() { return cpu_pool_; }
+  // Has a thread for each call that waits, so the widths of its groups bound it.
+  ThreadPool& io_pool() { return io_pool_; }
+  // The pool for looking at files there: a store's time goes in round trips, and a disk's mostly in the
+  // kernel.
+  ThreadPool& pool_for(std::string_view path);
+  unsigned calls_at_once(std::string_view path) const;
+  // Null unless the settings ask for one.
+  Profile* profile() const { return profile_.get(); }
 
   // Throws Code::cancelled. Every wait calls it at least ten times a second; clean-up never does.
   void check_cancelled() const;
@@ -46,7 +61,10 @@ class Context {
 
  private:
   Settings settings_;
+  std::unique_ptr<Profile> profile_;
   BufferPool buffers_;
+  ThreadPool cpu_pool_;
+  ThreadPool io_pool_;
   std::unique_ptr<Mounts> mounts_;
   std::unique_ptr<Volume> local_;
   std::mutex opening_stores_;

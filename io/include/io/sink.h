@@ -13,7 +13,7 @@
 namespace cleave::io {
 
 // Bytes to store. They are valid only during the call; `file` says where else the same bytes are.
-struct Piece {
+struct OutputBytes {
   std::string_view bytes;
   std::shared_ptr<InputFile> file = {};
   uint64_t file_offset = 0;
@@ -25,7 +25,7 @@ class Sink {
   virtual ~Sink() = default;
   // Each byte is written once. Calls come from several threads at once, roughly in order, unless the
   // destination is sequential.
-  virtual void write(uint64_t offset, std::span<const Piece> pieces) = 0;
+  virtual void write(uint64_t offset, std::span<const OutputBytes> pieces) = 0;
   // Once, after every write has returned. The work may go on until the destination's finish().
   virtual void seal(uint64_t size_bytes) = 0;
 };

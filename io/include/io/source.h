@@ -25,7 +25,8 @@ struct Entry {
   std::string version;         // an object's ETag, or a file's inode where those are stable
   std::shared_ptr<Pipe> pipe;  // standard input, a FIFO or a device: what can be read only once
   bool is_folder = false;
-  bool is_link = false;  // a symbolic link, whose details are those of its file
+  bool is_link = false;          // a symbolic link, whose details are those of its file
+  bool is_earlier_part = false;  // written by an earlier job, and now read again
   // How much of the path is the folder that was expanded to find it, if any.
   uint32_t folder_bytes = UINT32_MAX;
 

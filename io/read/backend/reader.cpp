@@ -8,13 +8,13 @@
 #include <utility>
 #include <vector>
 
-#include "pool.h"
+#include "io/pool.h"
 #include "read/backend/ring.h"
 
 namespace cleave::io {
 namespace {
 
-static_assert(Reader::most_loads <= Ring::direct_descriptors);
+static_assert(FileReader::most_loads <= Ring::direct_descriptors);
 
 // The most that Linux moves in one call.
 constexpr size_t most_read_bytes = 0x7FFFF000;
@@ -23,15 +23,15 @@ constexpr uint64_t current_position = UINT64_MAX;
 constexpr uint64_t plainly_read_bytes = 64 * MiB;
 
 // Reads through a pool of rings. A call that can get no ring is made plainly.
-class UringReader final : public Reader {
+class UringReader final : public FileReader {
  public:
-  using Reader::Reader;
+  using FileReader::FileReader;
 
   ssize_t read(int descriptor, const std::string& path, uint64_t offset, std::span<char> into) override {
     const bool is_worth_a_ring =
         offset >= plainly_read_bytes || context().settings().backend == Backend::uring;
     std::unique_ptr<Ring> ring = is_worth_a_ring ? take_ring() : nullptr;
-    if (!ring) return Reader::read(descriptor, path, offset, into);
+    if (!ring) return FileReader::read(descriptor, path, offset, into);
     const Call call{.op = Op::read, .path = path, .size_bytes = std::min(into.size(), most_read_bytes)};
     const ssize_t size = attempt(context(), call, [&](size_t size_bytes) {
       int result = 0;
@@ -46,9 +46,9 @@ class UringReader final : public Reader {
     return size;
   }
 
-  void load(std::span<Load> files) override {
+  void load(std::span<FileRead> files) override {
     std::unique_ptr<Ring> ring = take_ring();
-    if (!ring) return Reader::load(files);
+    if (!ring) return FileReader::load(files);
     // Reads linked to their opens would follow each cold open to a kernel thread and reach the disk one by
     // one. Submitted together, those of neighbouring files merge.
     const std::vector<Opened> opened = open_all(*ring, files);
@@ -58,7 +58,7 @@ class UringReader final : public Reader {
 
  private:
   struct Opened {
-    Load* file;
+    FileRead* file;
     unsigned descriptor;  // in the ring's own table
   };
 
@@ -67,9 +67,9 @@ class UringReader final : public Reader {
     return attempt(context(), call, [](size_t size_bytes) { return static_cast<ssize_t>(size_bytes); });
   }
 
-  std::vector<Opened> open_all(Ring& ring, std::span<Load> files) const {
+  std::vector<Opened> open_all(Ring& ring, std::span<FileRead> files) const {
     std::vector<Opened> opened;
-    for (Load& file : files) {
+    for (FileRead& file : files) {
       if (permit({Op::open, *file.path}) < 0) continue;
       const auto descriptor = static_cast<unsigned>(opened.size());
       io_uring_prep_openat_direct(ring.add(), file.folder, file.path->c_str() + file.folder_bytes,
@@ -85,7 +85,7 @@ class UringReader final : public Reader {
   // Read, read again and close, for each file. The links are hard, since a short read breaks a plain one.
   void read_and_close(Ring& ring, std::span<const Opened> opened) const {
     std::array<char, most_loads> beyond{};
-    std::vector<std::pair<Load*, unsigned>> first_reads;
+    std::vector<std::pair<FileRead*, unsigned>> first_reads;
     for (const auto& [file, descriptor] : opened) {
       const ssize_t size = permit({.op = Op::read, .path = *file->path, .size_bytes = file->slot.size()});
       if (size >= 0 && permit({.op = Op::read, .path = *file->path, .size_bytes = 1}) == 1) {
@@ -122,22 +122,22 @@ class UringReader final : public Reader {
 
 }  // namespace
 
-ssize_t Reader::read(int descriptor, const std::string& path, uint64_t offset, std::span<char> into) {
+ssize_t FileReader::read(int descriptor, const std::string& path, uint64_t offset, std::span<char> into) {
   return attempt(context_, {.op = Op::read, .path = path, .size_bytes = into.size()}, [&](size_t size_bytes) {
     return pread(descriptor, into.data(), size_bytes, static_cast<off_t>(offset));
   });
 }
 
-void Reader::load(std::span<Load> files) {
-  for (Load& file : files) {
+void FileReader::load(std::span<FileRead> files) {
+  for (FileRead& file : files) {
     context_.check_cancelled();
     const std::string& path = *file.path;
     const Descriptor descriptor = try_open_input(context_, path, O_NONBLOCK);
-    const ssize_t size = descriptor ? Reader::read(descriptor.get(), path, 0, file.slot) : -1;
+    const ssize_t size = descriptor ? FileReader::read(descriptor.get(), path, 0, file.slot) : -1;
     if (size < 0) continue;
     char beyond = 0;
     file.size_bytes = size;
-    file.whole = Reader::read(descriptor.get(), path, size, {&beyond, 1}) == 0;
+    file.whole = FileReader::read(descriptor.get(), path, size, {&beyond, 1}) == 0;
   }
 }
 
@@ -145,13 +145,13 @@ Descriptor try_open_input(const Context& context, const std::string& path, int f
   return try_open(context, path, O_RDONLY | O_NOCTTY | flags);
 }
 
-std::shared_ptr<Reader> open_reader(Context& context) {
+std::shared_ptr<FileReader> open_reader(Context& context) {
   // Left to choose, it does not even probe until a ring is needed.
   const Settings& settings = context.settings();
   if (settings.backend == Backend::automatic || uses_uring(settings)) {
     return std::make_shared<UringReader>(context);
   }
-  return std::make_shared<Reader>(context);
+  return std::make_shared<FileReader>(context);
 }
 
 }  // namespace cleave::io

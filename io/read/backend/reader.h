@@ -15,7 +15,7 @@
 namespace cleave::io {
 
 // A try at reading one file from its start into a slot that may be too small.
-struct Load {
+struct FileRead {
   const std::string* path = nullptr;
   std::span<char> slot;
   // An open folder that the first `folder_bytes` of the path name. It saves the kernel part of its walk.
@@ -27,12 +27,12 @@ struct Load {
 };
 
 // Reads with plain system calls. Safe on several threads at once.
-class Reader {
+class FileReader {
  public:
   static constexpr size_t most_loads = 256;
 
-  explicit Reader(Context& context) : context_(context) {}
-  virtual ~Reader() = default;
+  explicit FileReader(Context& context) : context_(context) {}
+  virtual ~FileReader() = default;
 
   Context& context() const { return context_; }
 
@@ -40,14 +40,14 @@ class Reader {
   virtual ssize_t read(int descriptor, const std::string& path, uint64_t offset, std::span<char> into);
 
   // Opens, reads and closes up to `most_loads` files. One that fails is just not whole.
-  virtual void load(std::span<Load> files);
+  virtual void load(std::span<FileRead> files);
 
  private:
   Context& context_;
 };
 
 // The back end that the settings ask for.
-std::shared_ptr<Reader> open_reader(Context& context);
+std::shared_ptr<FileReader> open_reader(Context& context);
 
 // Opens for reading. Empty, with errno set, if it fails.
 Descriptor try_open_input(const Context& context, const std::string& path, int flags);

@@ -8,7 +8,7 @@
 #include <system_error>
 
 #include "cleave/error.hpp"
-#include "waiting.h"
+#include "io/waiting.h"
 
 namespace cleave::io {
 namespace {

@@ -88,32 +88,33 @@ class Container final : public Bucket {
   void abort_upload(const Object& /*object*/, const std::string& /*id*/) override {}
   std::vector<std::string> open_uploads(const Object& /*object*/) override { return {}; }
 
-  std::string put_segment(const Object& object, const Ticket& ticket, size_t index,
+  std::string put_segment(const Object& object, const UploadId& upload_id, size_t index,
                           const Body& body) override {
-    const Request request = checked_put(body, {{"comp", "block"}, {"blockid", block_id(ticket.mark, index)}});
-    if (!is_diverted(ticket.mark)) {
+    const Request request =
+        checked_put(body, {{"comp", "block"}, {"blockid", block_id(upload_id.mark, index)}});
+    if (!is_diverted(upload_id.mark)) {
       const Reply reply = send(object, request);
       if (reply.ok()) return std::string(in_place);
       if (!takes_no_blocks(reply)) throw refusal(object, "write", reply);
       const std::lock_guard lock(mutex_);
-      diverted_.insert(ticket.mark);
+      diverted_.insert(upload_id.mark);
     }
-    require(aside(object, ticket.mark), "write", request);
+    require(aside(object, upload_id.mark), "write", request);
     return std::string(set_aside);
   }
 
-  Reply complete(const Object& object, const Ticket& ticket, bool replace) override {
+  Reply complete(const Object& object, const UploadId& upload_id, bool replace) override {
     std::string blocks = R"(<?xml version="1.0" encoding="utf-8"?><BlockList>)";
-    for (size_t index = 0; index < ticket.proofs.size(); ++index) {
-      blocks += fmt::format("<Latest>{}</Latest>", block_id(ticket.mark, index));
+    for (size_t index = 0; index < upload_id.proofs.size(); ++index) {
+      blocks += fmt::format("<Latest>{}</Latest>", block_id(upload_id.mark, index));
     }
     blocks += "</BlockList>";
     const Request commit = checked_put(Body(blocks), {{"comp", "blocklist"}});
-    if (ticket.proofs.front() != set_aside) return send(object, creating(commit, ticket.mark, replace));
+    if (upload_id.proofs.front() != set_aside) return send(object, creating(commit, upload_id.mark, replace));
 
-    const Object staged = aside(object, ticket.mark);
+    const Object staged = aside(object, upload_id.mark);
     Reply reply = send(staged, commit);
-    if (reply.ok()) reply = copy(staged, object, ticket.mark, replace);
+    if (reply.ok()) reply = copy(staged, object, upload_id.mark, replace);
     if (reply.ok() || (reply.status >= 400 && reply.status < 500 && reply.code != "PendingCopyOperation"))
       remove(staged, "");
     return reply;
@@ -140,7 +141,7 @@ class Container final : public Bucket {
       if (Head found = head(to); found.mark == mark) reply = std::move(found.reply);
     }
     while (reply.ok() && field(reply.headers, "x-ms-copy-status") == "pending") {
-      client().pause(to.errand, copy_poll_interval);
+      client().pause(to.request_options, copy_poll_interval);
       reply = head(to).reply;
     }
     if (!reply.ok() || field(reply.headers, "x-ms-copy-status") == "success") return reply;

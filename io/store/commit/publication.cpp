@@ -15,14 +15,14 @@ enum class State { waiting, in_doubt, published, taken_back };
 
 struct Step {
   const Receipt* receipt;
-  Ticket ticket;
+  UploadId upload_id;
   bool replaces;
   Upload* upload;  // null where another process staged it
   State state = State::waiting;
 };
 
 bool is_own(const Step& step, const Head& head) {
-  return head.entry && head.mark == step.ticket.mark && head.whole;
+  return head.entry && head.mark == step.upload_id.mark && head.whole;
 }
 
 class Publication {
@@ -30,19 +30,19 @@ class Publication {
   Publication(Uploads& uploads, std::span<const Receipt> parts, std::span<const std::string> replaced)
       : uploads_(uploads), transfers_(uploads.transfers()) {
     std::unordered_map<std::string, Upload*> by_mark;
-    for (Upload& upload : uploads.finish()) by_mark[upload.ticket.mark] = &upload;
+    for (Upload& upload : uploads.finish()) by_mark[upload.upload_id.mark] = &upload;
     std::unordered_set<std::string_view> stale(replaced.begin(), replaced.end());
     std::unordered_set<std::string_view> names;
     for (const Receipt& receipt : parts) {
       const std::string url = uploads.object_for(receipt.name).url();
-      std::optional<Ticket> ticket = Ticket::parse(receipt.token);
-      Upload* upload = ticket ? by_mark[ticket->mark] : nullptr;
-      if (!ticket ||
-          (ticket->proofs.empty() && receipt.size_bytes != (upload != nullptr ? upload->whole.size() : 0))) {
+      std::optional<UploadId> upload_id = UploadId::parse(receipt.token);
+      Upload* upload = upload_id ? by_mark[upload_id->mark] : nullptr;
+      if (!upload_id || (upload_id->proofs.empty() &&
+                         receipt.size_bytes != (upload != nullptr ? upload->whole.size() : 0))) {
         throw Error(Code::bad_data, url, "its receipt is not one for an upload to a store");
       }
       if (!names.insert(receipt.name).second) throw Error(Code::exists, url, "two parts have this name");
-      steps_.push_back({&receipt, std::move(*ticket), stale.erase(receipt.name) != 0, upload});
+      steps_.push_back({&receipt, std::move(*upload_id), stale.erase(receipt.name) != 0, upload});
     }
     stale_.assign(stale.begin(), stale.end());
   }
@@ -80,12 +80,12 @@ class Publication {
     Bucket& bucket = *object.bucket;
     step.state = State::in_doubt;
     const Body whole = step.upload != nullptr ? Body(step.upload->whole) : Body();
-    const Reply reply = step.ticket.proofs.empty()
-                            ? bucket.put_whole(object, step.ticket.mark, whole, step.replaces)
-                            : bucket.complete(object, step.ticket, step.replaces);
+    const Reply reply = step.upload_id.proofs.empty()
+                            ? bucket.put_whole(object, step.upload_id.mark, whole, step.replaces)
+                            : bucket.complete(object, step.upload_id, step.replaces);
     if (!reply.ok()) {
       // An earlier attempt, or an earlier process, may have succeeded without hearing of it.
-      if (reply.failure != Failure::none || reply.status >= 500) object.errand = {Effort::clean_up};
+      if (reply.failure != Failure::none || reply.status >= 500) object.request_options = {Effort::clean_up};
       const Head found = bucket.head(object);
       if (!is_own(step, found)) {
         if (found.entry || found.reply.status == 404) step.state = State::waiting;
@@ -112,12 +112,12 @@ class Publication {
     if (step.state == State::waiting || step.replaces) return;
     const Object object = uploads_.object_for(step.receipt->name, {Effort::clean_up});
     // A completion that was given up may still be under way.
-    if (step.state == State::in_doubt && !step.ticket.id.empty())
-      object.bucket->abort_upload(object, step.ticket.id);
+    if (step.state == State::in_doubt && !step.upload_id.id.empty())
+      object.bucket->abort_upload(object, step.upload_id.id);
     const Head found = object.bucket->head(object);
     if (!found.entry && found.reply.status != 404) throw object.bucket->refusal(object, "read", found.reply);
-    const bool removed =
-        found.entry && found.mark == step.ticket.mark && object.bucket->remove(object, found.entry->version);
+    const bool removed = found.entry && found.mark == step.upload_id.mark &&
+                         object.bucket->remove(object, found.entry->version);
     step.state = removed ? State::taken_back : State::waiting;
   }
 
@@ -156,7 +156,7 @@ class Publication {
   void abort_leftovers() noexcept {
     try {
       transfers_.for_each(steps_.size(), [this](size_t at) {
-        if (steps_[at].ticket.id.empty()) return;
+        if (steps_[at].upload_id.id.empty()) return;
         transfers_.context.check_cancelled();
         const Object object = uploads_.object_for(steps_[at].receipt->name, {Effort::clean_up});
         for (const std::string& id : object.bucket->open_uploads(object))

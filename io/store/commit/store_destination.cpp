@@ -26,7 +26,7 @@ class StoreDestination final : public Destination {
         throw Error(Code::internal, uploads_->object_for(upload.name).url(),
                     "sealed at another size than was written");
       }
-      receipts.push_back({upload.name, upload.size_bytes, upload.ticket.token()});
+      receipts.push_back({upload.name, upload.size_bytes, upload.upload_id.token()});
       upload.keep = upload.keep || shared_;
     }
     return receipts;

@@ -9,8 +9,8 @@
 #include <thread>
 
 #include "cleave/error.hpp"
+#include "io/waiting.h"
 #include "store/login/environment.h"
-#include "waiting.h"
 
 namespace cleave::io::store {
 namespace {
@@ -104,13 +104,14 @@ Client::Client(const Context& context)
       most_attempts_(setting("CLEAVE_STORE_ATTEMPTS", 10)),
       patience_(setting("CLEAVE_STORE_STALL_SECONDS", 60)) {}
 
-Reply Client::send(const Errand& errand, const std::function<Request()>& make, const Adapt& adapt) {
+Reply Client::send(const RequestOptions& request_options, const std::function<Request()>& make,
+                   const Adapt& adapt) {
   unsigned attempts = 1;
   unsigned adaptations = 0;
   while (true) {
-    check(errand);
+    check(request_options);
     const Request request = make();
-    Reply reply = attempt(errand, request);
+    Reply reply = attempt(request_options, request);
     reply.attempts = attempts;
     read_refusal(request, reply);
     if (reply.ok()) return reply;
@@ -119,32 +120,32 @@ Reply Client::send(const Errand& errand, const std::function<Request()>& make, c
       ++adaptations;
       continue;
     }
-    if (!may_pass(reply) || attempts++ >= attempts_allowed(errand, request, reply)) return reply;
-    pause(errand, backoff(reply));
+    if (!may_pass(reply) || attempts++ >= attempts_allowed(request_options, request, reply)) return reply;
+    pause(request_options, backoff(reply));
   }
 }
 
-Reply Client::send(const Errand& errand, const Request& request) {
-  return send(errand, [&] { return request; });
+Reply Client::send(const RequestOptions& request_options, const Request& request) {
+  return send(request_options, [&] { return request; });
 }
 
-void Client::pause(const Errand& errand, milliseconds duration) const {
+void Client::pause(const RequestOptions& request_options, milliseconds duration) const {
   for (; duration.count() > 0; duration -= check_interval) {
-    check(errand);
+    check(request_options);
     std::this_thread::sleep_for(std::min(duration, check_interval));
   }
 }
 
-void Client::check(const Errand& errand) const {
-  if (errand.effort != Effort::clean_up) context_.check_cancelled();
-  if (errand.dropped != nullptr && *errand.dropped) throw cancellation();
+void Client::check(const RequestOptions& request_options) const {
+  if (request_options.effort != Effort::clean_up) context_.check_cancelled();
+  if (request_options.dropped != nullptr && *request_options.dropped) throw cancellation();
 }
 
-Reply Client::attempt(const Errand& errand, const Request& request) {
-  const seconds patience = errand.effort == Effort::probe      ? probe_patience
-                           : errand.effort == Effort::clean_up ? clean_up_patience
-                                                               : patience_;
-  std::list<Connection> borrowed = borrow(errand, request.url.origin);
+Reply Client::attempt(const RequestOptions& request_options, const Request& request) {
+  const seconds patience = request_options.effort == Effort::probe      ? probe_patience
+                           : request_options.effort == Effort::clean_up ? clean_up_patience
+                                                                        : patience_;
+  std::list<Connection> borrowed = borrow(request_options, request.url.origin);
   const auto give_back = [this](std::list<Connection>* connection) {
     const std::lock_guard lock(mutex_);
     idle_.splice(idle_.begin(), *connection);
@@ -156,7 +157,7 @@ Reply Client::attempt(const Errand& errand, const Request& request) {
   const Clock::time_point started = Clock::now();
   const Clock::time_point undisturbed_until = started + (writes ? write_grace : seconds(0));
   Reply reply = borrowed.front().exchange(request, std::min(patience, patience_), [&] {
-    if (Clock::now() >= undisturbed_until) check(errand);
+    if (Clock::now() >= undisturbed_until) check(request_options);
   });
   if (reply.failure == Failure::none) {
     note_reply(request.url.origin, std::chrono::duration_cast<microseconds>(Clock::now() - started));
@@ -172,12 +173,12 @@ void Client::note_reply(const std::string& origin, microseconds duration) {
 }
 
 // A list of one, so that giving it back cannot fail.
-std::list<Connection> Client::borrow(const Errand& errand, const std::string& origin) {
+std::list<Connection> Client::borrow(const RequestOptions& request_options, const std::string& origin) {
   std::list<Connection> borrowed;
   std::unique_lock lock(mutex_);
   while (idle_.empty() && connections_ == most_connections_) {
     returned_.wait_for(lock, check_interval);
-    check(errand);
+    check(request_options);
   }
   if (const auto open = std::ranges::find(idle_, origin, &Connection::origin); open != idle_.end()) {
     borrowed.splice(borrowed.end(), idle_, open);
@@ -190,12 +191,13 @@ std::list<Connection> Client::borrow(const Errand& errand, const std::string& or
   return borrowed;
 }
 
-unsigned Client::attempts_allowed(const Errand& errand, const Request& request, const Reply& reply) {
-  if (errand.effort == Effort::probe && reply.failure != Failure::none) return 1;
+unsigned Client::attempts_allowed(const RequestOptions& request_options, const Request& request,
+                                  const Reply& reply) {
+  if (request_options.effort == Effort::probe && reply.failure != Failure::none) return 1;
   const std::lock_guard lock(mutex_);
   const bool likely_misspelt = reply.failure == Failure::unreached && !quickest_.contains(request.url.origin);
-  return errand.effort != Effort::full || likely_misspelt ? std::min(brief_attempts, most_attempts_)
-                                                          : most_attempts_;
+  return request_options.effort != Effort::full || likely_misspelt ? std::min(brief_attempts, most_attempts_)
+                                                                   : most_attempts_;
 }
 
 }  // namespace cleave::io::store

@@ -22,7 +22,7 @@ enum class Effort {
 };
 
 // On whose behalf a request is made.
-struct Errand {
+struct RequestOptions {
   Effort effort = Effort::full;
   const std::atomic<bool>* dropped = nullptr;  // set once nobody wants the result
 };
@@ -43,19 +43,21 @@ class Client {
   std::chrono::microseconds round_trip() const { return round_trip_; }
 
   // Returns the last reply, good or bad. `make` runs for each attempt, so that each is freshly signed.
-  Reply send(const Errand& errand, const std::function<Request()>& make, const Adapt& adapt = {});
+  Reply send(const RequestOptions& request_options, const std::function<Request()>& make,
+             const Adapt& adapt = {});
   // For a request that stays the same from one attempt to the next.
-  Reply send(const Errand& errand, const Request& request);
+  Reply send(const RequestOptions& request_options, const Request& request);
 
-  // Sleeps, unless the errand is given up meanwhile.
-  void pause(const Errand& errand, std::chrono::milliseconds duration) const;
+  // Sleeps, unless the request_options is given up meanwhile.
+  void pause(const RequestOptions& request_options, std::chrono::milliseconds duration) const;
 
  private:
-  void check(const Errand& errand) const;
-  Reply attempt(const Errand& errand, const Request& request);
-  std::list<Connection> borrow(const Errand& errand, const std::string& origin);
+  void check(const RequestOptions& request_options) const;
+  Reply attempt(const RequestOptions& request_options, const Request& request);
+  std::list<Connection> borrow(const RequestOptions& request_options, const std::string& origin);
   void note_reply(const std::string& origin, std::chrono::microseconds duration);
-  unsigned attempts_allowed(const Errand& errand, const Request& request, const Reply& reply);
+  unsigned attempts_allowed(const RequestOptions& request_options, const Request& request,
+                            const Reply& reply);
 
   const Context& context_;
   const unsigned most_connections_;

@@ -9,8 +9,8 @@
 
 #include "cleave/error.hpp"
 #include "io/buffer.h"
+#include "io/waiting.h"
 #include "store/http/libraries.h"
-#include "waiting.h"
 
 namespace cleave::io::store {
 namespace {

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "store/http/spelling.h"
+#include "store/spelling.h"
 
 namespace cleave::io::store {
 

@@ -10,8 +10,8 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "io/waiting.h"
 #include "local/system.h"
-#include "waiting.h"
 
 namespace cleave::io::store {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "io/context.h"
-#include "store/http/spelling.h"
+#include "store/spelling.h"
 
 namespace cleave::io::store {
 

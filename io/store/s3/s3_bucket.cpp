@@ -21,12 +21,12 @@ std::string key_in(pugi::xml_node listing, std::string text) {
 }
 
 // A segment's proof is its ETag, and then a space and its CRC where it was sent with one.
-std::string parts_document(const Ticket& ticket) {
+std::string parts_document(const UploadId& upload_id) {
   pugi::xml_document document;
   pugi::xml_node root = document.append_child("CompleteMultipartUpload");
   root.append_attribute("xmlns") = "http://s3.amazonaws.com/doc/2006-03-01/";
   unsigned number = 0;
-  for (const std::string& proof : ticket.proofs) {
+  for (const std::string& proof : upload_id.proofs) {
     const size_t space = proof.find(' ');
     pugi::xml_node part = root.append_child("Part");
     part.append_child("PartNumber").text() = ++number;
@@ -71,18 +71,18 @@ class S3Bucket final : public Bucket {
         .child_value("UploadId");
   }
 
-  std::string put_segment(const Object& object, const Ticket& ticket, size_t index,
+  std::string put_segment(const Object& object, const UploadId& upload_id, size_t index,
                           const Body& body) override {
     Request request = checked_put(body);
-    request.query = {{"partNumber", std::to_string(index + 1)}, {"uploadId", ticket.id}};
+    request.query = {{"partNumber", std::to_string(index + 1)}, {"uploadId", upload_id.id}};
     const std::string etag = field(require(object, "write", request).headers, "etag");
     return uses_crc_ ? etag + ' ' + field(request.headers, "x-amz-checksum-crc32c") : etag;
   }
 
-  Reply complete(const Object& object, const Ticket& ticket, bool replace) override {
-    const std::string parts = parts_document(ticket);
-    Reply reply =
-        create(object, {.method = "POST", .query = {{"uploadId", ticket.id}}, .body = Body(parts)}, replace);
+  Reply complete(const Object& object, const UploadId& upload_id, bool replace) override {
+    const std::string parts = parts_document(upload_id);
+    Reply reply = create(
+        object, {.method = "POST", .query = {{"uploadId", upload_id.id}}, .body = Body(parts)}, replace);
     // The status is sent before the work is done, so it proves nothing without the document.
     if (reply.ok() && reply.body.find("</CompleteMultipartUploadResult>") == std::string::npos) {
       return {.failure = Failure::broken, .message = "the server did not confirm the upload"};

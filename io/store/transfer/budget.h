@@ -7,7 +7,7 @@
 #include <mutex>
 
 #include "io/context.h"
-#include "waiting.h"
+#include "io/waiting.h"
 
 namespace cleave::io::store {
 
@@ -22,19 +22,19 @@ class Budget {
   };
 
  public:
-  using Share = std::unique_ptr<Budget, Return>;
+  using Reservation = std::unique_ptr<Budget, Return>;
 
   explicit Budget(size_t total_bytes) : total_bytes_(total_bytes) {}
 
   size_t total_bytes() const { return total_bytes_; }
 
   // Null where that much is not free.
-  Share try_take(size_t size_bytes) {
+  Reservation try_take(size_t size_bytes) {
     const std::lock_guard lock(mutex_);
-    return fits(size_bytes) ? grant(size_bytes) : Share();
+    return fits(size_bytes) ? grant(size_bytes) : Reservation();
   }
 
-  Share wait_for(const Context& context, size_t size_bytes) {
+  Reservation wait_for(const Context& context, size_t size_bytes) {
     std::unique_lock lock(mutex_);
     while (!returned_.wait_for(lock, check_interval, [&] { return fits(size_bytes); }))
       context.check_cancelled();
@@ -45,7 +45,7 @@ class Budget {
   bool fits(size_t size_bytes) const {
     return taken_bytes_ == 0 || taken_bytes_ + size_bytes <= total_bytes_;
   }
-  Share grant(size_t size_bytes) {
+  Reservation grant(size_t size_bytes) {
     taken_bytes_ += size_bytes;
     return {this, {size_bytes}};
   }

@@ -4,8 +4,8 @@
 #include <deque>
 #include <future>
 
-#include "shared_buffer.h"
-#include "waiting.h"
+#include "io/shared_buffer.h"
+#include "io/waiting.h"
 
 namespace cleave::io::store {
 namespace {
@@ -20,7 +20,7 @@ constexpr size_t ranges_per_connection = 8;  // so that one slow reply does not 
 struct Fetch {
   Entry entry;
   Extent extent;
-  Budget::Share share;
+  Budget::Reservation share;
   Buffer buffer;
   std::atomic<bool> dropped = false;
 };
@@ -146,7 +146,7 @@ class ObjectSource final : public Source {
     auto done = transfers_.readers.submit([fetch, locate = locate_, &pool = transfers_.context.buffers()] {
       if (fetch->dropped) throw cancellation();
       Object object = locate(fetch->entry.path);
-      object.errand.dropped = &fetch->dropped;
+      object.request_options.dropped = &fetch->dropped;
       fetch->buffer = pool.take(fetch->extent.size_bytes);
       object.bucket->read(object, fetch->entry, fetch->extent.offset,
                           {fetch->buffer.data(), fetch->extent.size_bytes});

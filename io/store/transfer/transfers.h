@@ -4,10 +4,10 @@
 #include <atomic>
 #include <functional>
 
-#include "io/crew.h"
+#include "io/thread_pool.h"
 #include "store/http/client.h"
 #include "store/transfer/budget.h"
-#include "store/upload/spool.h"
+#include "store/transfer/spool.h"
 
 namespace cleave::io::store {
 
@@ -15,7 +15,7 @@ struct Transfers {
   explicit Transfers(Context& job) : context(job), client(job), spool(job) {}
 
   void for_each(size_t count, const std::function<void(size_t)>& work) {
-    writers.for_each(count, client.most_connections(), work);
+    context.io_pool().for_each("store requests", count, client.most_connections(), work);
   }
 
   Context& context;
@@ -26,8 +26,8 @@ struct Transfers {
   Budget sending{64 * MiB};    // whole segments on their way
   std::atomic<unsigned> sources = 0;
   // Apart, so that a long queue of reads does not hold up the writes that free memory.
-  Crew readers{client.most_connections()};
-  Crew writers{client.most_connections()};
+  WorkGroup readers{context.io_pool(), "download", client.most_connections()};
+  WorkGroup writers{context.io_pool(), "upload", client.most_connections()};
 };
 
 }  // namespace cleave::io::store

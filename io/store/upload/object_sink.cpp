@@ -17,7 +17,7 @@ class ObjectSink final : public Sink {
         may_hold_(may_hold),
         sizes_(uploads.object_for(name).bucket->limits(), hint.expected_bytes),
         share_(hint.one_of_many_open ? uploads.transfers().gathering.try_take(sizes_.size_of(0))
-                                     : Budget::Share()),
+                                     : Budget::Reservation()),
         spool_from_(hint.one_of_many_open && !share_ ? 0
                                                      : sizes_.end_of_segments_up_to(largest_in_memory_bytes)),
         in_memory_(
@@ -26,7 +26,7 @@ class ObjectSink final : public Sink {
         spooled_(uploads.transfers().spool, sizes_,
                  [this](SpooledSegment segment) { send(std::move(segment)); }) {}
 
-  void write(uint64_t offset, std::span<const Piece> pieces) override {
+  void write(uint64_t offset, std::span<const OutputBytes> pieces) override {
     const uint64_t end = offset + total_bytes(pieces);
     if (end > capacity_bytes_) {
       throw Error(Code::limit, uploads_.object_for(upload_.name).url(),
@@ -34,9 +34,9 @@ class ObjectSink final : public Sink {
                   "split it with --size");
     }
     if (end <= spool_from_) return in_memory_.write(offset, pieces);
-    PieceCursor cursor(pieces);
+    OutputCursor cursor(pieces);
     while (offset < spool_from_) {
-      const Piece piece{cursor.take(spool_from_ - offset)};
+      const OutputBytes piece{cursor.take(spool_from_ - offset)};
       in_memory_.write(offset, {&piece, 1});
       offset += piece.bytes.size();
     }
@@ -79,7 +79,7 @@ class ObjectSink final : public Sink {
   const bool may_hold_;
   const SegmentSizes sizes_;
   const uint64_t capacity_bytes_ = sizes_.capacity_bytes();
-  Budget::Share share_;
+  Budget::Reservation share_;
   const uint64_t spool_from_;  // the offset from which segments are gathered on disk
   Segments in_memory_;
   SpooledSegments spooled_;

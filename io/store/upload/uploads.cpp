@@ -19,18 +19,18 @@ Uploads::~Uploads() {
   try {
     std::vector<const Upload*> open;
     for (const Upload& upload : uploads_) {
-      if (!upload.keep && !upload.ticket.id.empty()) open.push_back(&upload);
+      if (!upload.keep && !upload.upload_id.id.empty()) open.push_back(&upload);
     }
     transfers_.for_each(open.size(), [&](size_t at) {
-      folder_.bucket->abort_upload(object_for(open[at]->name, {Effort::clean_up}), open[at]->ticket.id);
+      folder_.bucket->abort_upload(object_for(open[at]->name, {Effort::clean_up}), open[at]->upload_id.id);
     });
   } catch (const std::exception&) {
     return;  // they stay out of sight, until a later job publishes the same names
   }
 }
 
-Object Uploads::object_for(const std::string& name, Errand errand) const {
-  return {folder_.bucket, folder_.root, join_path(folder_.key, name), errand};
+Object Uploads::object_for(const std::string& name, RequestOptions request_options) const {
+  return {folder_.bucket, folder_.root, join_path(folder_.key, name), request_options};
 }
 
 Upload& Uploads::add(const std::string& name) {
@@ -38,8 +38,8 @@ Upload& Uploads::add(const std::string& name) {
   return uploads_.emplace_back(name);
 }
 
-void Uploads::send(Upload& upload, Load load) {
-  Budget::Share share = transfers_.sending.wait_for(
+void Uploads::send(Upload& upload, SegmentBody load) {
+  Budget::Reservation share = transfers_.sending.wait_for(
       transfers_.context, std::clamp(load.body.size_bytes(), least_charge_bytes, most_charge_bytes));
   const std::lock_guard lock(mutex_);
   if (failure_) std::rethrow_exception(failure_);
@@ -53,16 +53,16 @@ void Uploads::send(Upload& upload, Load load) {
   ++on_their_way_;
 }
 
-void Uploads::transfer(Upload& upload, const Load& load) noexcept {
+void Uploads::transfer(Upload& upload, const SegmentBody& load) noexcept {
   try {
     const Object object = object_for(upload.name, {.dropped = &stopped_});
     std::unique_lock lock(upload.mutex);
-    if (!upload.begun) upload.ticket.id = object.bucket->begin_upload(object, upload.ticket.mark);
+    if (!upload.begun) upload.upload_id.id = object.bucket->begin_upload(object, upload.upload_id.mark);
     upload.begun = true;
     lock.unlock();
-    std::string proof = object.bucket->put_segment(object, upload.ticket, load.index, load.body);
+    std::string proof = object.bucket->put_segment(object, upload.upload_id, load.index, load.body);
     lock.lock();
-    std::vector<std::string>& proofs = upload.ticket.proofs;
+    std::vector<std::string>& proofs = upload.upload_id.proofs;
     proofs.resize(std::max(proofs.size(), load.index + 1));
     proofs[load.index] = std::move(proof);
     upload.sent_bytes += load.body.size_bytes();

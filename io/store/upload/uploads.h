@@ -20,17 +20,17 @@ struct Upload {
   explicit Upload(std::string part_name) : name(std::move(part_name)) {}
 
   const std::string name;
-  std::mutex mutex;  // guards `begun`, `sent_bytes` and the ticket while segments are on their way
+  std::mutex mutex;  // guards `begun`, `sent_bytes` and the upload_id while segments are on their way
   bool begun = false;
   uint64_t sent_bytes = 0;
-  Ticket ticket = Ticket::fresh();
+  UploadId upload_id = UploadId::fresh();
   std::string whole;                   // the bytes of a small single file, which goes in one request
   uint64_t size_bytes = unknown_size;  // until it is sealed
   bool keep = false;                   // published, or another process's to publish
 };
 
 // A whole segment, and what keeps its bytes alive.
-struct Load {
+struct SegmentBody {
   size_t index = 0;
   Body body;
   std::shared_ptr<void> owner;
@@ -45,17 +45,17 @@ class Uploads {
   ~Uploads();
 
   Transfers& transfers() const { return transfers_; }
-  Object object_for(const std::string& name, Errand errand = {}) const;
+  Object object_for(const std::string& name, RequestOptions request_options = {}) const;
 
   Upload& add(const std::string& name);
   // Waits only for room in the budget. Throws if an earlier segment of any upload has failed.
-  void send(Upload& upload, Load load);
+  void send(Upload& upload, SegmentBody load);
   // Waits until no segment is on its way, and throws the first failure.
   std::deque<Upload>& finish();
   std::deque<Upload>& all() { return uploads_; }
 
  private:
-  void transfer(Upload& upload, const Load& load) noexcept;
+  void transfer(Upload& upload, const SegmentBody& load) noexcept;
   void wait_until_idle();
 
   Transfers& transfers_;

@@ -14,13 +14,15 @@ class DirectEmitter final : public Sink {
   explicit DirectEmitter(std::shared_ptr<PartFile> part)
       : part_(std::move(part)),
         segments_(
-            part_->workshop().context.buffers(), [](uint64_t) { return segment_bytes; },
+            part_->writer().context.buffers(), [](uint64_t) { return segment_bytes; },
             [this](Segment segment) { send(std::move(segment)); }) {
-    ++part_->workshop().direct_files;
+    ++part_->writer().direct_files;
   }
-  ~DirectEmitter() override { --part_->workshop().direct_files; }
+  ~DirectEmitter() override { --part_->writer().direct_files; }
 
-  void write(uint64_t offset, std::span<const Piece> pieces) override { segments_.write(offset, pieces); }
+  void write(uint64_t offset, std::span<const OutputBytes> pieces) override {
+    segments_.write(offset, pieces);
+  }
   void seal(uint64_t size_bytes) override { segments_.seal(size_bytes); }
 
  private:
@@ -29,9 +31,9 @@ class DirectEmitter final : public Sink {
     const size_t padded_bytes = round_up(segment.size_bytes, page_bytes);
     std::memset(segment.buffer.data() + segment.size_bytes, 0, padded_bytes - segment.size_bytes);
     segment.size_bytes = padded_bytes;
-    part_->in_background(part_->workshop().direct_writes,
+    part_->in_background(part_->writer().direct_writes,
                          [part = part_, whole = std::make_shared<Segment>(std::move(segment))] {
-                           const Piece piece{whole->bytes()};
+                           const OutputBytes piece{whole->bytes()};
                            part->write_direct(whole->offset, {&piece, 1});
                          });
   }
@@ -43,8 +45,8 @@ class DirectEmitter final : public Sink {
 }  // namespace
 
 std::unique_ptr<Sink> emit_direct(std::shared_ptr<PartFile> part) {
-  Workshop& workshop = part->workshop();
-  if (!workshop.file_system->has_plain_extents() || workshop.direct_files > workshop.threads + 1) {
+  WriterState& writer = part->writer();
+  if (!writer.file_system->has_plain_extents() || writer.direct_files > writer.threads + 1) {
     return nullptr;
   }
   part->set_reserve(PartFile::Reserve::inside_size);

@@ -12,14 +12,14 @@ namespace {
 // the input's pages fall.
 constexpr uint64_t step_bytes = 512 * KiB;
 
-uint64_t step_end(uint64_t offset, const Range& range) {
+uint64_t step_end(uint64_t offset, const CopyRange& range) {
   return std::min<uint64_t>(round_up(offset + 1, step_bytes), range.end());
 }
 
 }  // namespace
 
-Range take_range(std::span<const Piece>& pieces, uint64_t offset) {
-  Range range{pieces.front().file, pieces.front().file_offset, offset};
+CopyRange take_range(std::span<const OutputBytes>& pieces, uint64_t offset) {
+  CopyRange range{pieces.front().file, pieces.front().file_offset, offset};
   while (!pieces.empty() && pieces.front().file == range.input &&
          (!range.input || pieces.front().file_offset == range.input_offset + range.size_bytes)) {
     range.size_bytes += pieces.front().bytes.size();
@@ -28,7 +28,7 @@ Range take_range(std::span<const Piece>& pieces, uint64_t offset) {
   return range;
 }
 
-bool RangeCopier::try_clone(const Range& blocks) {
+bool RangeCopier::try_clone(const CopyRange& blocks) {
   const file_clone_range request{blocks.input->descriptor(), blocks.input_offset, blocks.size_bytes,
                                  blocks.offset};
   const ssize_t result = part_.file().attempt(Op::write, blocks.size_bytes, [&](int descriptor, size_t) {
@@ -38,22 +38,22 @@ bool RangeCopier::try_clone(const Range& blocks) {
   return result == 0;
 }
 
-void RangeCopier::clone(const Range& range) {
-  const Range blocks = range.blocks();
+void RangeCopier::clone(const CopyRange& range) {
+  const CopyRange blocks = range.blocks();
   // To the kernel, a length of 0 means all the rest of the file.
   if (blocks.size_bytes == 0 || !try_clone(blocks)) return read_and_write(range);
-  part_.workshop().cloned_bytes += blocks.size_bytes;
+  part_.writer().cloned_bytes += blocks.size_bytes;
   read_and_write(range.slice(range.offset, blocks.offset));
   read_and_write(range.slice(blocks.end(), range.end()));
 }
 
-void RangeCopier::splice(const Range& range) {
+void RangeCopier::splice(const CopyRange& range) {
   part_.reserve(range.end());
   uint64_t offset = range.offset;
   while (offset < range.end() && open_pipe()) {
     offset += splice_step(range.slice(offset, step_end(offset, range)));
   }
-  part_.workshop().spliced_bytes += offset - range.offset;
+  part_.writer().spliced_bytes += offset - range.offset;
   part_.write_back_behind(range.offset, offset - range.offset);
   read_and_write(range.slice(offset, range.end()));
 }
@@ -67,7 +67,7 @@ bool RangeCopier::open_pipe() {
 }
 
 // Returns how many bytes reached the part.
-uint64_t RangeCopier::splice_step(const Range& step) {
+uint64_t RangeCopier::splice_step(const CopyRange& step) {
   const ssize_t piped =
       attempt(context_, {Op::read, step.input->path(), {}, step.size_bytes}, [&](size_t size) {
         auto from = static_cast<off64_t>(step.input_offset);
@@ -87,14 +87,14 @@ uint64_t RangeCopier::splice_step(const Range& step) {
   return moved;
 }
 
-void RangeCopier::read_and_write(const Range& range) {
+void RangeCopier::read_and_write(const CopyRange& range) {
   if (range.size_bytes == 0) return;
   const Buffer buffer = context_.buffers().take(step_bytes);
   for (uint64_t offset = range.offset; offset < range.end() && !part_.abandoned();) {
-    part_.workshop().stop.check();
-    const Range step = range.slice(offset, step_end(offset, range));
+    part_.writer().stop.check();
+    const CopyRange step = range.slice(offset, step_end(offset, range));
     step.input->read(step.input_offset, {buffer.data(), step.size_bytes});
-    const Piece piece{{buffer.data(), step.size_bytes}};
+    const OutputBytes piece{{buffer.data(), step.size_bytes}};
     part_.write_cached(offset, {&piece, 1});
     offset = step.end();
   }

@@ -9,7 +9,7 @@
 
 namespace cleave::io {
 
-struct Range {
+struct CopyRange {
   std::shared_ptr<InputFile> input;
   uint64_t input_offset = 0;
   uint64_t offset = 0;  // in the part
@@ -17,15 +17,15 @@ struct Range {
 
   uint64_t end() const { return offset + size_bytes; }
   bool aligned() const { return (input_offset - offset) % page_bytes == 0; }
-  bool leads_into(const Range& next) const {
+  bool leads_into(const CopyRange& next) const {
     return input == next.input && end() == next.offset && input_offset + size_bytes == next.input_offset;
   }
   // From and to are offsets in the part.
-  Range slice(uint64_t from, uint64_t to) const {
+  CopyRange slice(uint64_t from, uint64_t to) const {
     return {input, input_offset + (from - offset), from, to - from};
   }
   // The whole blocks in it, which may be none.
-  Range blocks() const {
+  CopyRange blocks() const {
     const uint64_t from = std::min<uint64_t>(round_up(offset, page_bytes), end());
     return slice(from, std::max<uint64_t>(from, end() / page_bytes * page_bytes));
   }
@@ -33,23 +33,23 @@ struct Range {
 
 // Takes the pieces at the front that make one range of an input, or else those that are in no input,
 // for which the range has none.
-Range take_range(std::span<const Piece>& pieces, uint64_t offset);
+CopyRange take_range(std::span<const OutputBytes>& pieces, uint64_t offset);
 
 // Whatever the file system refuses to clone or splice is read and written.
 class RangeCopier {
  public:
-  explicit RangeCopier(PartFile& part) : part_(part), context_(part.workshop().context) {}
+  explicit RangeCopier(PartFile& part) : part_(part), context_(part.writer().context) {}
 
   // Shares aligned blocks with the input. False if the file system cannot.
-  bool try_clone(const Range& blocks);
+  bool try_clone(const CopyRange& blocks);
 
-  void clone(const Range& range);
-  void splice(const Range& range);
+  void clone(const CopyRange& range);
+  void splice(const CopyRange& range);
 
  private:
   bool open_pipe();
-  uint64_t splice_step(const Range& step);
-  void read_and_write(const Range& range);
+  uint64_t splice_step(const CopyRange& step);
+  void read_and_write(const CopyRange& range);
   void require_only_refused(int error);
 
   PartFile& part_;

@@ -24,10 +24,10 @@ class Runs : public std::enable_shared_from_this<Runs> {
   }
 
   // False if there is no room for it.
-  bool add(const Range& range) {
+  bool add(const CopyRange& range) {
     std::unique_lock lock(mutex_);
     if (waiting_.size() >= most_waiting_runs) return false;
-    if (!part_->workshop().backlog.admit(*range.input, range.size_bytes, cloned_)) return false;
+    if (!part_->writer().backlog.admit(*range.input, range.size_bytes, cloned_)) return false;
     const bool input_changed = !waiting_.empty() && waiting_.begin()->second.input != range.input;
     join(range);
     const bool enough = !cloned_ && waiting_bytes_ >= splice_run_bytes;
@@ -38,7 +38,7 @@ class Runs : public std::enable_shared_from_this<Runs> {
   void flush() { start_copying(std::unique_lock(mutex_)); }
 
  private:
-  void join(Range range) {
+  void join(CopyRange range) {
     waiting_bytes_ += range.size_bytes;
     auto after = waiting_.upper_bound(range.offset);
     if (after != waiting_.end() && range.leads_into(after->second)) {
@@ -56,41 +56,41 @@ class Runs : public std::enable_shared_from_this<Runs> {
     if (copying_ || waiting_.empty()) return;
     copying_ = true;
     lock.unlock();
-    part_->in_background(part_->workshop().copies, [runs = shared_from_this()] { runs->copy_all(); });
+    part_->in_background(part_->writer().copies, [runs = shared_from_this()] { runs->copy_all(); });
   }
 
   void copy_all() {
     RangeCopier copier(*part_);
-    while (const std::optional<Range> run = take_next()) {
-      part_->workshop().stop.check();
+    while (const std::optional<CopyRange> run = take_next()) {
+      part_->writer().stop.check();
       cloned_ ? copier.clone(*run) : copier.splice(*run);
       // The bytes are the ones that were scanned only if the input is still what it was.
       run->input->require_unchanged();
     }
   }
 
-  std::optional<Range> take_next() {
+  std::optional<CopyRange> take_next() {
     const std::lock_guard lock(mutex_);
     copying_ = !waiting_.empty() && !part_->abandoned();
     if (!copying_) return std::nullopt;
-    const Range run = std::move(waiting_.extract(waiting_.begin()).mapped());
+    const CopyRange run = std::move(waiting_.extract(waiting_.begin()).mapped());
     const uint64_t end =
         cloned_ ? run.end() : std::min<uint64_t>(run.end(), round_up(run.offset + 1, splice_run_bytes));
     if (end < run.end()) waiting_.emplace(end, run.slice(end, run.end()));
-    Range taken = run.slice(run.offset, end);
+    CopyRange taken = run.slice(run.offset, end);
     waiting_bytes_ -= taken.size_bytes;
     release(taken);
     return taken;
   }
 
-  void release(const Range& range) {
-    part_->workshop().backlog.release(*range.input, range.size_bytes, cloned_);
+  void release(const CopyRange& range) {
+    part_->writer().backlog.release(*range.input, range.size_bytes, cloned_);
   }
 
   const std::shared_ptr<PartFile> part_;
   const bool cloned_;
   std::mutex mutex_;
-  std::map<uint64_t, Range> waiting_;  // by offset
+  std::map<uint64_t, CopyRange> waiting_;  // by offset
   uint64_t waiting_bytes_ = 0;
   bool copying_ = false;
 };
@@ -100,13 +100,13 @@ class RangeEmitter final : public Sink {
   RangeEmitter(std::shared_ptr<PartFile> part, bool cloned)
       : part_(std::move(part)), cloned_(cloned), runs_(std::make_shared<Runs>(part_, cloned)) {}
 
-  void write(uint64_t offset, std::span<const Piece> pieces) override {
+  void write(uint64_t offset, std::span<const OutputBytes> pieces) override {
     // The pieces between two deferred ranges go out in one call.
     auto unwritten = pieces.begin();
     uint64_t unwritten_offset = offset;
     while (!pieces.empty()) {
       const auto first = pieces.begin();
-      const Range range = take_range(pieces, offset);
+      const CopyRange range = take_range(pieces, offset);
       offset = range.end();
       if (!worth_deferring(range) || !runs_->add(range)) continue;
       part_->write_cached(unwritten_offset, {unwritten, first});
@@ -119,10 +119,10 @@ class RangeEmitter final : public Sink {
   void seal(uint64_t) override { runs_->flush(); }
 
  private:
-  bool worth_deferring(const Range& range) const {
+  bool worth_deferring(const CopyRange& range) const {
     if (!range.input || range.size_bytes == 0) return false;
     if (cloned_) return range.aligned();
-    const bool forced = part_->workshop().context.settings().emit == Emit::splice;
+    const bool forced = part_->writer().context.settings().emit == Emit::splice;
     return range.input->cached() && (forced || range.size_bytes >= least_spliced_bytes);
   }
 

@@ -22,13 +22,13 @@ class KeptWrites {
   KeptWrites& operator=(const KeptWrites&) = delete;
   ~KeptWrites() { all_files_bytes_ -= used_bytes_; }
 
-  void add(uint64_t offset, std::span<const Piece> pieces) {
+  void add(uint64_t offset, std::span<const OutputBytes> pieces) {
     auto run = runs_.lower_bound(offset);
     const bool continues =
         run != runs_.begin() && std::prev(run)->first + std::prev(run)->second.size() == offset;
     run = continues ? std::prev(run) : runs_.try_emplace(run, offset);
     const size_t old_capacity = run->second.capacity();
-    for (const Piece& piece : pieces) run->second += piece.bytes;
+    for (const OutputBytes& piece : pieces) run->second += piece.bytes;
     const size_t added_bytes = run->second.capacity() - old_capacity + (continues ? 0 : node_bytes);
     used_bytes_ += added_bytes;
     all_files_bytes_ += added_bytes;
@@ -39,7 +39,7 @@ class KeptWrites {
   // Calls `write(offset, pieces)` for each stretch without a gap, and forgets them.
   template <class Write>
   void flush(Write write) {
-    std::vector<Piece> stretch;
+    std::vector<OutputBytes> stretch;
     uint64_t begin = 0;
     uint64_t end = 0;
     for (const auto& [offset, bytes] : runs_) {

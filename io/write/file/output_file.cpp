@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "waiting.h"
+#include "io/waiting.h"
 #include "write/write_vector.h"
 
 namespace cleave::io {
@@ -79,8 +79,8 @@ void OutputFile::use_cache() {
   direct_ = false;
 }
 
-void OutputFile::write(uint64_t offset, std::span<const Piece> pieces) {
-  PieceCursor cursor(pieces);
+void OutputFile::write(uint64_t offset, std::span<const OutputBytes> pieces) {
+  OutputCursor cursor(pieces);
   const uint64_t end = offset + total_bytes(pieces);
   while (offset < end) {
     const bool was_direct = direct_;

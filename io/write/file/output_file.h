@@ -64,7 +64,7 @@ class OutputFile {
   // O_DIRECT, for as long as the file system takes the writes: one that it refuses goes through the cache.
   void bypass_cache();
 
-  void write(uint64_t offset, std::span<const Piece> pieces);
+  void write(uint64_t offset, std::span<const OutputBytes> pieces);
   // After the last use. A file that was never used is created first.
   void close();
 

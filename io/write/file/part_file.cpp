@@ -25,9 +25,9 @@ uint64_t size_to_reserve(uint64_t end, uint64_t expected_bytes) {
 
 }  // namespace
 
-PartFile::PartFile(Workshop& workshop, std::string path, std::string shown_path, uint64_t expected_bytes)
-    : workshop_(workshop),
-      file_(workshop.descriptors, std::move(path), std::move(shown_path)),
+PartFile::PartFile(WriterState& writer, std::string path, std::string shown_path, uint64_t expected_bytes)
+    : writer_(writer),
+      file_(writer.descriptors, std::move(path), std::move(shown_path)),
       expected_bytes_(expected_bytes) {}
 
 void PartFile::reserve(uint64_t end) {
@@ -44,7 +44,7 @@ void PartFile::reserve(uint64_t end) {
   reserved_bytes_ = to;  // a failed call may keep some of the space
 }
 
-void PartFile::write_cached(uint64_t offset, std::span<const Piece> pieces) {
+void PartFile::write_cached(uint64_t offset, std::span<const OutputBytes> pieces) {
   const size_t size_bytes = total_bytes(pieces);
   if (size_bytes == 0) return;
   reserve(offset + size_bytes);
@@ -52,7 +52,7 @@ void PartFile::write_cached(uint64_t offset, std::span<const Piece> pieces) {
   write_back_behind(offset, size_bytes);
 }
 
-void PartFile::write_direct(uint64_t offset, std::span<const Piece> pieces) {
+void PartFile::write_direct(uint64_t offset, std::span<const OutputBytes> pieces) {
   padded_ = true;
   reserve(offset + total_bytes(pieces));
   file_.write(offset, pieces);
@@ -61,7 +61,7 @@ void PartFile::write_direct(uint64_t offset, std::span<const Piece> pieces) {
 void PartFile::write_back_behind(uint64_t offset, uint64_t size_bytes) {
   const uint64_t first_step = std::max<uint64_t>(offset / write_back_step_bytes, 1);
   const uint64_t last_step = (offset + size_bytes) / write_back_step_bytes;
-  if (!workshop_.sync || last_step <= first_step) return;
+  if (!writer_.sync || last_step <= first_step) return;
   // One step behind, where other workers have finished too.
   const auto from = static_cast<off_t>((first_step - 1) * write_back_step_bytes);
   const auto size = static_cast<off_t>((last_step - first_step) * write_back_step_bytes);
@@ -83,8 +83,8 @@ void PartFile::in_background(WorkQueue& queue, std::function<void()> work) {
 
 void PartFile::seal(uint64_t size_bytes) {
   size_bytes_ = size_bytes;
-  workshop_.sealed_bytes += size_bytes;
-  workshop_.latest_size_bytes = size_bytes;
+  writer_.sealed_bytes += size_bytes;
+  writer_.latest_size_bytes = size_bytes;
   end_step();
 }
 
@@ -103,8 +103,8 @@ void PartFile::complete() {
       return ftruncate(descriptor, static_cast<off_t>(size_bytes_));
     });
   }
-  if (!workshop_.sync || leave_to_sync_all()) return file_.close();
-  workshop_.syncs.submit([part = shared_from_this()] {
+  if (!writer_.sync || leave_to_sync_all()) return file_.close();
+  writer_.syncs.submit([part = shared_from_this()] {
     part->file_.require(Op::sync_file, 0, [](int descriptor, size_t) { return fdatasync(descriptor); });
     part->file_.close();
   });
@@ -112,9 +112,9 @@ void PartFile::complete() {
 
 // Each fdatasync waits for the device, which thousands of small files cannot afford.
 bool PartFile::leave_to_sync_all() {
-  if (size_bytes_ >= least_direct_file_bytes || !workshop_.file_system->can_sync_all()) return false;
-  if (++workshop_.small_files <= most_small_files_synced_singly) return false;
-  workshop_.needs_sync_all = true;
+  if (size_bytes_ >= least_direct_file_bytes || !writer_.file_system->can_sync_all()) return false;
+  if (++writer_.small_files <= most_small_files_synced_singly) return false;
+  writer_.needs_sync_all = true;
   return true;
 }
 

@@ -8,15 +8,15 @@
 #include <shared_mutex>
 #include <string>
 
-#include "write/file/workshop.h"
+#include "write/file/writer_state.h"
 
 namespace cleave::io {
 
 class PartFile : public std::enable_shared_from_this<PartFile> {
  public:
-  PartFile(Workshop& workshop, std::string path, std::string shown_path, uint64_t expected_bytes);
+  PartFile(WriterState& writer, std::string path, std::string shown_path, uint64_t expected_bytes);
 
-  Workshop& workshop() const { return workshop_; }
+  WriterState& writer() const { return writer_; }
   OutputFile& file() { return file_; }
   uint64_t expected_bytes() const { return expected_bytes_; }
 
@@ -28,9 +28,9 @@ class PartFile : public std::enable_shared_from_this<PartFile> {
   // Before a write that ends at `end`. A failure is left for the write to find.
   void reserve(uint64_t end);
 
-  void write_cached(uint64_t offset, std::span<const Piece> pieces);
+  void write_cached(uint64_t offset, std::span<const OutputBytes> pieces);
   // Whole blocks: the last may reach past the size at which the file is sealed.
-  void write_direct(uint64_t offset, std::span<const Piece> pieces);
+  void write_direct(uint64_t offset, std::span<const OutputBytes> pieces);
   // After bytes went into the page cache: keeps the disk busy behind the writer of a durable file.
   void write_back_behind(uint64_t offset, uint64_t size_bytes);
 
@@ -47,7 +47,7 @@ class PartFile : public std::enable_shared_from_this<PartFile> {
   void complete();
   bool leave_to_sync_all();
 
-  Workshop& workshop_;
+  WriterState& writer_;
   OutputFile file_;
   const uint64_t expected_bytes_;
   uint64_t size_bytes_ = 0;

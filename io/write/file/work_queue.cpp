@@ -1,5 +1,5 @@
 #include "write/file/work_queue.h"
-#include "waiting.h"
+#include "io/waiting.h"
 
 #include <utility>
 
@@ -17,7 +17,7 @@ void StopSignal::check() const {
 
 void WorkQueue::submit(std::function<void()> work) {
   const std::unique_lock lock = wait_for_fewer_than(most_unfinished_);
-  crew_.submit([this, step = std::move(work)]() mutable {
+  work_.submit([this, step = std::move(work)]() mutable {
     try {
       stop_.check();
       step();

@@ -8,7 +8,7 @@
 #include <mutex>
 
 #include "io/context.h"
-#include "io/crew.h"
+#include "io/thread_pool.h"
 
 namespace cleave::io {
 
@@ -28,11 +28,11 @@ class StopSignal {
   std::atomic<bool> raised_ = false;
 };
 
-// A bounded queue with threads of its own. Work that throws raises the signal, and then no more begins.
+// A bounded queue on a pool. Work that throws raises the signal, and then no more begins.
 class WorkQueue {
  public:
-  WorkQueue(StopSignal& stop, unsigned threads, size_t most_unfinished)
-      : stop_(stop), most_unfinished_(most_unfinished), crew_(threads) {}
+  WorkQueue(ThreadPool& pool, std::string_view step, StopSignal& stop, unsigned width, size_t most_unfinished)
+      : stop_(stop), most_unfinished_(most_unfinished), work_(pool, step, width) {}
 
   // Waits for room.
   void submit(std::function<void()> work);
@@ -46,7 +46,7 @@ class WorkQueue {
   std::mutex mutex_;
   std::condition_variable finished_;
   size_t unfinished_ = 0;
-  Crew crew_;
+  WorkGroup work_;
 };
 
 }  // namespace cleave::io

@@ -15,7 +15,7 @@
 
 #include "io/sink.h"
 #include "io/text.h"
-#include "waiting.h"
+#include "io/waiting.h"
 #include "write/stream/process_tree.h"
 
 namespace cleave::io {

@@ -17,7 +17,7 @@ class FilterSink final : public Sink {
       : context_(context), text_(text), path_(std::move(path)), hint_(hint), tally_(tally) {}
 
   // A command may stop reading, as `head` does: its exit status says whether all is well.
-  void write(uint64_t, std::span<const Piece> pieces) override {
+  void write(uint64_t, std::span<const OutputBytes> pieces) override {
     start();
     if (reading_ && !writer_->try_write(pieces)) {
       reading_ = false;

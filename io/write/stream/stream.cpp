@@ -10,7 +10,7 @@ namespace {
 class StreamSink final : public Sink {
  public:
   explicit StreamSink(StreamWriter& writer) : writer_(writer) {}
-  void write(uint64_t, std::span<const Piece> pieces) override { writer_.write(pieces); }
+  void write(uint64_t, std::span<const OutputBytes> pieces) override { writer_.write(pieces); }
   void seal(uint64_t) override { writer_.check_input(); }
 
  private:

@@ -12,8 +12,8 @@
 #include <optional>
 #include <utility>
 
+#include "io/waiting.h"
 #include "local/files.h"
-#include "waiting.h"
 #include "write/write_vector.h"
 
 namespace cleave::io {
@@ -93,21 +93,21 @@ void StreamWriter::widen_pipe() const {
   if (is_pipe_) io::widen_pipe(descriptor_);
 }
 
-bool StreamWriter::try_write(std::span<const Piece> pieces) {
+bool StreamWriter::try_write(std::span<const OutputBytes> pieces) {
   std::optional<SigpipeShield> shield;
   if (kind_ != Kind::file) shield.emplace();
   while (true) {
     const auto large =
-        std::ranges::find_if(pieces, [&](const Piece& piece) { return worth_splicing(piece); });
+        std::ranges::find_if(pieces, [&](const OutputBytes& piece) { return worth_splicing(piece); });
     if (!write_from_memory({pieces.begin(), large})) return false;
     if (large == pieces.end()) return true;
-    const Piece rest{large->bytes.substr(splice_from_input(*large))};
+    const OutputBytes rest{large->bytes.substr(splice_from_input(*large))};
     if (!write_from_memory({&rest, 1})) return false;
     pieces = {large + 1, pieces.end()};
   }
 }
 
-void StreamWriter::write(std::span<const Piece> pieces) {
+void StreamWriter::write(std::span<const OutputBytes> pieces) {
   if (!try_write(pieces)) throw Error(Code::io, label_, "its reader went away before the end of the data");
 }
 
@@ -115,14 +115,14 @@ void StreamWriter::check_input() const {
   if (spliced_input_) spliced_input_->require_unchanged();
 }
 
-bool StreamWriter::worth_splicing(const Piece& piece) const {
+bool StreamWriter::worth_splicing(const OutputBytes& piece) const {
   const bool forced = context_.settings().emit == Emit::splice;
   return can_splice_ && piece.file && piece.file->cached() &&
          (forced || piece.bytes.size() >= least_splice_bytes);
 }
 
 // Returns how far it got. Whatever stopped it, a plain write of the rest either works or finds the reason.
-size_t StreamWriter::splice_from_input(const Piece& piece) {
+size_t StreamWriter::splice_from_input(const OutputBytes& piece) {
   if (spliced_input_ != piece.file) check_input();
   spliced_input_ = piece.file;
   size_t done = 0;
@@ -145,8 +145,8 @@ size_t StreamWriter::splice_from_input(const Piece& piece) {
   return done;
 }
 
-bool StreamWriter::write_from_memory(std::span<const Piece> pieces) {
-  PieceCursor cursor(pieces);
+bool StreamWriter::write_from_memory(std::span<const OutputBytes> pieces) {
+  OutputCursor cursor(pieces);
   for (size_t left = total_bytes(pieces); left > 0;) {
     if (kind_ == Kind::blocking) wait_for_room();
     const Call call{Op::write, label_, {}, kind_ == Kind::blocking ? std::min<size_t>(left, PIPE_BUF) : left};

@@ -30,9 +30,9 @@ class StreamWriter {
   void widen_pipe() const;
 
   // False if the reader has gone, which raises no SIGPIPE.
-  [[nodiscard]] bool try_write(std::span<const Piece> pieces);
+  [[nodiscard]] bool try_write(std::span<const OutputBytes> pieces);
   // A reader that has gone is an error.
-  void write(std::span<const Piece> pieces);
+  void write(std::span<const OutputBytes> pieces);
 
   // Throws Code::changed if the input that was last spliced from has changed.
   void check_input() const;
@@ -46,9 +46,9 @@ class StreamWriter {
   };
 
   void make_nonblocking();
-  bool worth_splicing(const Piece& piece) const;
-  size_t splice_from_input(const Piece& piece);
-  bool write_from_memory(std::span<const Piece> pieces);
+  bool worth_splicing(const OutputBytes& piece) const;
+  size_t splice_from_input(const OutputBytes& piece);
+  bool write_from_memory(std::span<const OutputBytes> pieces);
   void wait_for_room() const;
 
   Context& context_;

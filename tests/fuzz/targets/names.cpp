@@ -1,15 +1,15 @@
 // Name templates, globs and the natural order.
-#include "output/names.h"
+#include "job/output/names.h"
 
 #include <fnmatch.h>
 
 #include <algorithm>
 #include <sstream>
 
+#include "formats/file_name.h"
 #include "fuzz/target.h"
-#include "inputs/file_name.h"
-#include "inputs/glob.h"
-#include "inputs/natural_order.h"
+#include "table/inputs/glob.h"
+#include "table/inputs/natural_order.h"
 
 namespace cleave::fuzz {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <deque>
 
+#include "formats/delimited/cells.h"
 #include "fuzz/target.h"
 #include "io/text.h"
 #include "loop/loop.h"
-#include "table/cells.h"
 
 namespace cleave::fuzz {
 namespace {
@@ -97,7 +97,7 @@ std::optional<Texts> read_table(const Job& job, size_t block_bytes, const std::d
   try {
     const engine::Task task = engine::whole_table(table.emplace(run, std::move(inputs)));
     engine::run_loop(run, {&task, 1}, [&](size_t) {
-      return engine::Consumer{{{engine::Step::in_order, collect}}};
+      return engine::Consumer{{{{"collect", engine::in_order}, collect}}};
     });
   } catch (const Error& error) {
     require(error.code() != Code::internal && error.code() != Code::io, "a refusal blames the input");

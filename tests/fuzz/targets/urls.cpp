@@ -2,7 +2,7 @@
 #include "fuzz/target.h"
 #include "io/context.h"
 #include "store/address.h"
-#include "store/http/spelling.h"
+#include "store/spelling.h"
 
 namespace cleave::fuzz {
 namespace {

@@ -155,7 +155,7 @@ TEST_F(Commit, LeavesOutPartsThatWereGivenUpOrDiscarded) {
   const Job job(out);
   job.stage({{"k/a", "draft"}, {"b", "draft"}});
   job->discard();
-  const io::Piece piece{"half"};
+  const io::OutputBytes piece{"half"};
   job->create("unsealed/c", {})->write(0, {&piece, 1});
   job.publish({{"k/a", "final"}});
   EXPECT_EQ(scratch.files(), (Files{{"out/k/a", "final"}}));

@@ -23,7 +23,7 @@ class Job {
   std::vector<io::Receipt> stage(const Files& parts) const {
     for (const auto& [name, bytes] : parts) {
       const auto sink = destination_->create(name, {});
-      const io::Piece piece{bytes};
+      const io::OutputBytes piece{bytes};
       if (!bytes.empty()) sink->write(0, {&piece, 1});
       sink->seal(bytes.size());
     }

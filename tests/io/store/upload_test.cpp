@@ -33,13 +33,14 @@ TEST(SegmentSizes, ReachTheServicesLimitWhenThatIsExpected) {
   }
 }
 
-TEST(Ticket, SurvivesAsText) {
-  Ticket ticket = Ticket::fresh();
-  ticket.id = "a,b%";
-  ticket.proofs = {"\"etag\" crc==", ""};
-  const Ticket again = Ticket::parse(ticket.token()).value_or(Ticket{});
-  EXPECT_EQ(std::tie(again.mark, again.id, again.proofs), std::tie(ticket.mark, ticket.id, ticket.proofs));
-  EXPECT_FALSE(Ticket::parse("17").has_value());
+TEST(UploadId, SurvivesAsText) {
+  UploadId upload_id = UploadId::fresh();
+  upload_id.id = "a,b%";
+  upload_id.proofs = {"\"etag\" crc==", ""};
+  const UploadId again = UploadId::parse(upload_id.token()).value_or(UploadId{});
+  EXPECT_EQ(std::tie(again.mark, again.id, again.proofs),
+            std::tie(upload_id.mark, upload_id.id, upload_id.proofs));
+  EXPECT_FALSE(UploadId::parse("17").has_value());
 }
 
 // Every part repeats this, so any run of bytes can be made or checked from its offset alone.
@@ -55,7 +56,7 @@ std::string_view pattern_at(uint64_t offset, size_t most_bytes) {
 }
 
 void write_pattern(Sink& sink, uint64_t offset, size_t size_bytes) {
-  std::vector<Piece> pieces;
+  std::vector<OutputBytes> pieces;
   for (size_t done = 0; done < size_bytes; done += pieces.back().bytes.size()) {
     pieces.push_back({pattern_at(offset + done, size_bytes - done)});
   }
@@ -69,7 +70,7 @@ class CheckingBucket final : public Bucket {
 
   UploadLimits limits() const override { return {50, 32 * MiB}; }
   std::string begin_upload(const Object& object, const std::string&) override { return object.key; }
-  std::string put_segment(const Object&, const Ticket&, size_t index, const Body& body) override {
+  std::string put_segment(const Object&, const UploadId&, size_t index, const Body& body) override {
     uint64_t offset = 0;
     for (size_t before = 0; before < index; ++before)
       offset += SegmentSizes(limits(), unknown_size).size_of(before);
@@ -89,7 +90,7 @@ class CheckingBucket final : public Bucket {
   std::atomic<int> aborted = 0;
 
  private:
-  Reply complete(const Object&, const Ticket&, bool) override { return {}; }
+  Reply complete(const Object&, const UploadId&, bool) override { return {}; }
   Reply put_whole(const Object&, const std::string&, const Body&, bool) override { return {}; }
   std::vector<std::string> open_uploads(const Object&) override { return {}; }
   Site site(const Object&) override { return {}; }
@@ -126,7 +127,7 @@ class Staging : public testing::Test {
     return open_store_destination(transfers, {&bucket, "s3://b", "out"}, options);
   }
   static std::vector<std::string> proofs_in(const Receipt& receipt) {
-    return Ticket::parse(receipt.token).value_or(Ticket{}).proofs;
+    return UploadId::parse(receipt.token).value_or(UploadId{}).proofs;
   }
 
   Context context{Settings{}};

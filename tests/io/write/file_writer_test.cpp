@@ -19,7 +19,7 @@ namespace {
 struct Script {
   struct Write {
     uint64_t offset;
-    std::vector<Piece> pieces;
+    std::vector<OutputBytes> pieces;
   };
 
   Script(std::span<const std::shared_ptr<TestInput>> inputs, size_t most_piece_bytes, unsigned seed) {
@@ -28,7 +28,7 @@ struct Script {
     for (const auto& input : inputs) {
       // Each input starts where it could be cloned.
       for (size_t at = bytes.size() % page_bytes; at < input->bytes.size();) {
-        Piece piece = piece_of(input, at, random() % most_piece_bytes);
+        OutputBytes piece = piece_of(input, at, random() % most_piece_bytes);
         at += piece.bytes.size() + (random() % 64 == 0 ? 1 : 0);
         if (random() % 8 == 0) piece.file = nullptr;
         add(piece, writes.size() + writes[0].pieces.size() > 2 && random() % 2 == 0);
@@ -37,7 +37,7 @@ struct Script {
     for (size_t i = 2; i < writes.size(); ++i) std::swap(writes[i], writes[i - random() % 2]);
   }
 
-  void add(const Piece& piece, bool new_write) {
+  void add(const OutputBytes& piece, bool new_write) {
     if (new_write) writes.push_back({bytes.size(), {}});
     writes.back().pieces.push_back(piece);
     bytes += piece.bytes;
@@ -101,7 +101,7 @@ TEST(Segments, HandsOverEachSegmentWholeAndOnce) {
 
 TEST(Segments, HasNoEmptyLastSegmentAndRefusesAGap) {
   BufferPool pool;
-  const std::array pieces{Piece{"abcd"}};
+  const std::array pieces{OutputBytes{"abcd"}};
   unsigned count = 0;
   const auto send_at = [&](uint64_t offset) {
     Segments segments(
@@ -275,7 +275,7 @@ TEST(FileWriter, SyncsEveryFileAfterItsLastChange) {
   const auto writer = make_file_writer(rig.context, true);
   for (const int files : {3, 200}) {
     for (int i = 0; i < files; ++i) {
-      const Piece piece = piece_of(input, 0, i == 0 ? SIZE_MAX : 10);
+      const OutputBytes piece = piece_of(input, 0, i == 0 ? SIZE_MAX : 10);
       write_whole(*writer->create(rig.scratch.path(std::to_string(files + i)), "shown", {piece.bytes.size()}),
                   piece);
     }

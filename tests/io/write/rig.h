@@ -46,13 +46,16 @@ struct TestInput final : InputFile {
   std::atomic<bool> changed = false;
 };
 
-inline Piece piece_of(const std::shared_ptr<TestInput>& input, size_t offset = 0, size_t size = SIZE_MAX) {
+inline OutputBytes piece_of(const std::shared_ptr<TestInput>& input, size_t offset = 0,
+                            size_t size = SIZE_MAX) {
   return {std::string_view(input->bytes).substr(offset, size), input, offset};
 }
 
-inline void write_piece(Sink& sink, uint64_t offset, const Piece& piece) { sink.write(offset, {&piece, 1}); }
+inline void write_piece(Sink& sink, uint64_t offset, const OutputBytes& piece) {
+  sink.write(offset, {&piece, 1});
+}
 
-inline void write_whole(Sink& sink, const Piece& piece) {
+inline void write_whole(Sink& sink, const OutputBytes& piece) {
   write_piece(sink, 0, piece);
   sink.seal(piece.bytes.size());
 }

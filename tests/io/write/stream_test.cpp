@@ -63,7 +63,7 @@ TEST_P(EveryChannel, CarriesPartsOneAfterAnother) {
   const std::string expected = "head" + input->bytes + "tail" + input->bytes;
   auto received = std::async(std::launch::async, read_up_to, channel.reader.get(), expected.size());
   const auto first = stream->create("a", {});
-  first->write(0, std::array{Piece{"head"}, piece_of(input), Piece{""}, Piece{"tail"}});
+  first->write(0, std::array{OutputBytes{"head"}, piece_of(input), OutputBytes{""}, OutputBytes{"tail"}});
   first->seal(input->bytes.size() + 8);
   write_whole(*stream->create("b", {}), {input->bytes});
   EXPECT_TRUE(received.get() == expected);
@@ -102,7 +102,7 @@ TEST(Stream, ContinuesAFileWhereItsDescriptorStands) {
   }
 }
 
-void filter(Rig& rig, const std::string& command, const Piece& piece) {
+void filter(Rig& rig, const std::string& command, const OutputBytes& piece) {
   write_whole(*open_filter(rig.context, command, rig.scratch.path())->create("part", {}), piece);
 }
 
