@@ -32,7 +32,8 @@ class BadInputFinder {
   std::vector<Error> run() {
     std::vector<size_t> order = choose_first_inputs(group_by_columns());
     const size_t chosen = order.size();
-    // The table may yet make sense of an input that fails alone. Under --union it would fail the table.
+    // An input that fails alone may still read with the table's dialect. Under --union it would fail them
+    // all.
     std::vector<bool> is_chosen(inputs_.entries.size());
     for (const size_t input : order) is_chosen[input] = true;
     for (size_t input = 0; chosen != 0 && input < is_chosen.size(); ++input) {
@@ -92,7 +93,7 @@ class BadInputFinder {
     return text;
   }
 
-  // The largest first; of two alike, the one with a header, and then the earlier.
+  // Sorted by size, largest first. Ties go to the group with a header, and then to the earlier one.
   std::vector<Group> group_by_columns() {
     std::map<std::string, Group> groups;
     Format format = resolve_format(run_.job(), inputs_);
@@ -128,7 +129,7 @@ class BadInputFinder {
     return sorted;
   }
 
-  // Leaves in the group what makes a table that is admitted, and gives each of the rest its error.
+  // Removes inputs from the group, each with its error, until the rest make a valid table.
   void try_group(Group& group, std::span<const size_t> leading) {
     // If the table fails alike whichever input comes first, a few tries decide for all.
     constexpr size_t most_alike = 8;
@@ -162,7 +163,7 @@ class BadInputFinder {
     std::vector<size_t> chosen;
     for (Group& group : groups) {
       if (!chosen.empty() && !run_.job().union_columns) break;
-      // Under --union, a header may be known for one by the names that it shares with those before.
+      // Under --union, names shared with the first input can show that a first record is a header.
       try_group(group, std::span(chosen).first(chosen.empty() ? 0 : 1));
       chosen.insert(chosen.end(), group.inputs.begin(), group.inputs.end());
     }

@@ -2,23 +2,10 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "loop/parts/placer.h"
 
 namespace cleave::engine {
-
-// Some whole inputs, and the parts that are made of them.
-struct Share {
-  size_t first_input = 0;
-  size_t end_input = 0;
-  uint64_t first_part = 0;
-  uint64_t parts = 0;
-};
-
-// Divides the inputs wherever a cut between two of them keeps the parts even. A compressed stream has one
-// decoder, so this is what lets several work at once.
-std::vector<Share> share_out(std::span<const io::Entry> inputs, uint64_t parts);
 
 Amount total_of(std::span<const WrittenPart> parts);
 
@@ -31,7 +18,7 @@ struct Leeway {
   double records = 0;
 };
 inline constexpr Leeway promised_leeway{0.02, 2};
-// A plan spends a little of it on where its tasks end, and leaves the rest to each task.
+// In a plan, the bounds between tasks and the cuts within each add up to the promised leeway.
 inline constexpr Leeway leeway_between_tasks{0.0015, 1};
 inline constexpr Leeway leeway_within_task{0.018, 1};
 

@@ -6,9 +6,14 @@
 #include <atomic>
 #include <deque>
 #include <map>
+#include <set>
 #include <utility>
 
+#include "io/text.h"
+#include "io/volume.h"
 #include "job/balance.h"
+#include "job/division/slices.h"
+#include "job/division/tasks.h"
 #include "job/dry_run.h"
 
 namespace cleave::engine {
@@ -18,7 +23,7 @@ uint64_t most_parts(const Job& job) { return job.max_parts.value_or(1'000'000); 
 
 using Parts = std::vector<std::vector<WrittenPart>>;
 
-// Thrown to find out by a dry run, rather than by making a million files.
+// Thrown when the parts so far suggest too many in all. A dry run then finds out without making the files.
 struct LikelyTooManyParts {};
 
 PartForm make_form(const Cutting& cutting, io::Encoder* encoder) {
@@ -41,6 +46,42 @@ PartForm make_form(const Cutting& cutting, io::Encoder* encoder) {
 
 bool has_recount(const Cutting& cutting) { return cutting.recount != nullptr; }
 Task range_of(const Cutting& cutting) { return cutting.range.value_or(whole_table(*cutting.table)); }
+
+// ext4 serialises buffered writes to one file, so large plain parts are written side by side. Small ones are
+// anyway, as the blocks in flight span several.
+bool is_worth_slicing(Run& run, const Cutting& cutting, uint64_t parts) {
+  const std::vector<io::Entry>& inputs = cutting.table->inputs().entries;
+  const uint64_t least_part_bytes = 128 * run.harness().block_bytes;
+  const uint64_t bytes = total_size(inputs);
+  // An observer could not unlearn what a wrong bound showed it, and --skip-last may reach across a bound.
+  return run.job().command == Command::split && !cutting.range && !cutting.observer && !run.wrap_sources &&
+         run.job().format.skip_last_records == 0 && cutting.codec() == io::Codec::none &&
+         !io::is_url(inputs.front().path) && bytes / parts >= least_part_bytes &&
+         bytes / inputs.size() >= least_part_bytes / 4;
+}
+
+// The bounds of a table's slices. Only --parts has more than one, since the other rules cannot tell where a
+// part begins without reading all that comes before it.
+std::vector<Point> slice(Run& run, const Cutting& cutting, bool may_cut_inputs) {
+  const Task range = range_of(cutting);
+  const uint64_t parts = cutting.rule.parts.value_or(1);
+  std::vector<Point> bounds;
+  if (parts == 1 || !range.has_whole_inputs() || range.size_bytes() == io::unknown_size) return bounds;
+  if (cutting.table->is_decoded()) {
+    // A compressed stream has one decoder, so tasks are what lets several work at once.
+    for (size_t input = range.first_input; input <= range.end_input; ++input) bounds.push_back({input});
+  } else if (may_cut_inputs && is_worth_slicing(run, cutting, parts)) {
+    bounds = slice_at_records(run, *cutting.table, parts, cutting.prefix().size());
+  }
+  return bounds;
+}
+
+// Each task opens a cut input for itself, and so cannot tell if another task has read a different file.
+void require_unchanged(Run& run, const io::Entry& input) {
+  const std::optional<io::Entry> now = run.io().volume(input.path).stat(input.path);
+  if (!now || !now->same_content(input))
+    throw Error(Code::changed, input.path, "changed while it was read", "run again once it is complete");
+}
 
 class Writing {
  public:
@@ -96,7 +137,7 @@ class Writing {
     }
   }
 
-  // --parts goes by an estimate. Where that has missed, the pass has measured what a second one needs.
+  // --parts aims by stored sizes. If the parts came out uneven, their totals let a second pass aim exactly.
   bool note_uneven(const Parts& parts) {
     bool any = false;
     for (size_t table = 0; table < cuttings_.size(); ++table) {
@@ -135,42 +176,60 @@ class Writing {
     }
   }
 
-  PartTask make_task(size_t table, const Share& share, bool may_give_up) {
+  PartTask make_task(size_t table, const WriteTask& writer, const Task& range, bool may_give_up) {
     const Cutting& cutting = cuttings_[table];
     const PartForm& form = forms_[table];
-    PartTask task{.range = range_of(cutting), .form = &form};
-    task.range.end_input = task.range.first_input + share.end_input;
-    task.range.first_input += share.first_input;
+    PartTask task{.range = range, .form = &form};
     task.range.limits = record_limits(cutting);
-    task.setting = {cutting.rule, form.prefix.size(), task.range.size_bytes(), form.encoder != nullptr,
+    task.setting = {writer.rule, form.prefix.size(), range.size_bytes(), form.encoder != nullptr,
                     totals_[table]};
-    if (cutting.rule.parts) task.setting.rule.parts = share.parts;
     const bool starts_table =
         task.range.first_input == 0 && task.range.first_offset == 0 && task.range.skip_rows == 0;
     task.least_parts = starts_table && run_.job().by.empty() ? 1 : 0;
-    task.namer = [this, &cutting, share, may_give_up](std::string_view folder, uint64_t index) {
+    task.namer = [this, &cutting, first = writer.first_part, may_give_up](std::string_view folder,
+                                                                          uint64_t index) {
       count_part(may_give_up);
-      return cutting.namer(folder, share.first_part + index);
+      return cutting.namer(folder, first + index);
     };
     return task;
   }
 
+  // A bound inside an input may lie in a quoted field, and a task that starts there cannot number its
+  // records. So after a fault in the data, one task reads it all again, and either succeeds or says where the
+  // fault is.
   Parts pass(io::Destination& destination, bool may_give_up) {
+    try {
+      return run_tasks(destination, may_give_up);
+    } catch (const Error& error) {
+      if (cut_inputs_.empty() || (error.code() != Code::bad_data && error.code() != Code::limit)) throw;
+    }
+    may_cut_inputs_ = false;
+    destination.discard();
+    return run_tasks(destination, may_give_up);
+  }
+
+  std::vector<WriteTask> divide(size_t table) {
+    const Cutting& cutting = cuttings_[table];
+    // Measured totals are those of the whole range.
+    const std::vector<Point> bounds =
+        totals_[table] ? std::vector<Point>() : slice(run_, cutting, may_cut_inputs_);
+    if (bounds.empty()) return {{range_of(cutting), cutting.rule}};
+    for (const Point& bound : bounds) {
+      if (bound.offset != 0) cut_inputs_.insert(&cutting.table->inputs().entries[bound.input]);
+    }
+    return tasks_for_parts(*cutting.table, bounds, cutting.rule.parts.value_or(1));
+  }
+
+  Parts run_tasks(io::Destination& destination, bool may_give_up) {
     parts_made_ = 0;
+    cut_inputs_.clear();
     std::vector<PartTask> tasks;
     std::vector<Task> ranges;
     std::vector<size_t> table_of_task;
     for (size_t table = 0; table < cuttings_.size(); ++table) {
-      const Table& source = *cuttings_[table].table;
-      const uint64_t parts = cuttings_[table].rule.parts.value_or(0);
-      const Task range = range_of(cuttings_[table]);
-      const bool shares_out =
-          parts != 0 && source.is_decoded() && !totals_[table] && range.has_whole_inputs();
-      const auto inputs =
-          std::span(source.inputs().entries).subspan(range.first_input, range.end_input - range.first_input);
-      for (const Share& share :
-           shares_out ? share_out(inputs, parts) : std::vector<Share>{{0, inputs.size(), 0, parts}}) {
-        ranges.push_back(tasks.emplace_back(make_task(table, share, may_give_up)).range);
+      for (const WriteTask& writer : divide(table)) {
+        if (!writer.range) continue;
+        ranges.push_back(tasks.emplace_back(make_task(table, writer, *writer.range, may_give_up)).range);
         table_of_task.push_back(table);
       }
     }
@@ -181,6 +240,7 @@ class Writing {
         consumer.steps.insert(consumer.steps.begin(), {{"survey"}, observer});
       return consumer;
     });
+    for (const io::Entry* input : cut_inputs_) require_unchanged(run_, *input);
     Parts of_table(cuttings_.size());
     for (size_t task = 0; task < tasks.size(); ++task) {
       std::ranges::move(std::exchange(of_task[task], {}), std::back_inserter(of_table[table_of_task[task]]));
@@ -194,6 +254,8 @@ class Writing {
   std::deque<PartForm> forms_;
   std::vector<std::optional<Amount>> totals_;
   bool can_repeat_ = true;
+  bool may_cut_inputs_ = true;
+  std::set<const io::Entry*> cut_inputs_;  // by the last pass
   const uint64_t most_parts_;
   std::atomic<uint64_t> parts_made_ = 0;
 };

@@ -20,7 +20,7 @@ struct Cutting {
   bool checksums = false;
   RecordLimits limits;
   Placer::Namer namer;
-  // Where cleave chose the number of parts: shown them, it may ask for another number.
+  // Set if cleave chose the number of parts. Given the parts of a pass, it may return a better number.
   std::function<std::optional<uint64_t>(std::span<const WrittenPart>)> recount;
   std::function<void(const Block&)> observer;  // if set, sees each batch before it is cut, on any thread
   std::optional<Task> range;                   // where only some of the table is this job's to write
@@ -35,7 +35,7 @@ inline PartNames part_names(const Job& job, const Cutting& cutting) {
           cutting.earlier ? cutting.earlier->extension : std::nullopt};
 }
 
-// Its own limits, and that of --size.
+// The cutting's own limits, tightened to what fits a part under --size.
 RecordLimits record_limits(const Cutting& cutting);
 
 // Throws past --max-parts.

@@ -51,7 +51,7 @@ uint64_t affordable_parts(const Target& target, double stored_bytes, double marg
   return parts < target.readers ? parts : parts - parts % target.readers;
 }
 
-// Near the edge the full number is worth a try.
+// The number that the loader would like, if the size times `doubt` affords it; otherwise a safe lower one.
 uint64_t first_guess(const Target& target, double stored_bytes, double doubt) {
   const uint64_t wanted = wanted_parts(target, stored_bytes);
   return affordable_parts(target, stored_bytes * doubt, 1, wanted) == wanted
@@ -88,7 +88,7 @@ class Recount {
 
 void choose_part_count(Run& run, const Target& target, Cutting& cutting) {
   const double stored_bytes = estimate_stored_bytes(run, cutting);
-  // The tasks of a plan get no second pass, so there the doubt counts the other way.
+  // The tasks of a plan get no second pass, so a plan assumes that the estimate is high.
   const uint64_t parts =
       first_guess(target, stored_bytes, run.job().plan.empty() ? estimate_margin : 1 / estimate_margin);
   cutting.rule.parts = parts;

@@ -40,9 +40,10 @@ Flow start(Run& run, const Task& task, unsigned threads_ahead, Consumer consumer
                 {{"read"}, [&run, &task](Block& block) { read(run, *task.table, block); }},
                 {{"scan"}, [&run, &task](Block& block) { scan(run, *task.table, block); }},
                 {{"stitch", in_order}, [stitcher](Block& block) { stitcher->stitch(block); }},
-                {{"shape"}, [&run, &task](Block& block) { shape(run, task, block); }},
             },
             std::move(consumer.finish)};
+  if (!task.surveys)
+    flow.steps.push_back({{"shape"}, [&run, &task](Block& block) { shape(run, task, block); }});
   if (task.skip_rows != 0 || task.take_rows != UINT64_MAX) keep_to_rows(task, flow);
   std::ranges::move(consumer.steps, std::back_inserter(flow.steps));
   return flow;

@@ -31,13 +31,17 @@ struct Task {
   size_t end_input = 0;
   RecordLimits limits;
 
-  // A plan's task may start and end between two records of an input that has an enterable_layout().
+  // A task may start and end between two records of an input that has an enterable_layout().
   uint64_t first_offset = 0;             // in the first input; 0 is its start
   uint64_t records_before = 0;           // there, the header too
   uint64_t last_end = io::unknown_size;  // in the last input
   // Of the rows between those bounds it passes over so many, and then takes so many. Not under --by.
   uint64_t skip_rows = 0;
   uint64_t take_rows = UINT64_MAX;
+  // A plan's scan: blocks are not shaped. Inside an input its bounds may lie in a quoted field, so there
+  // the stitch refuses nothing and leaves --skip-last to the caller.
+  bool surveys = false;
+  bool starts_in_quotes = false;
 
   bool has_whole_inputs() const { return first_offset == 0 && last_end == io::unknown_size; }
   // Its stored bytes, or io::unknown_size.

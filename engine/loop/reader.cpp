@@ -136,7 +136,8 @@ std::shared_ptr<const Layout> enterable_layout(Run& run, const Table& table, siz
 
 std::shared_ptr<const Layout> layout_inside(Run& run, const Table& table, size_t input) {
   if (std::shared_ptr<const Layout> layout = enterable_layout(run, table, input)) return layout;
-  throw Error(Code::changed, table.path(input), "has changed since the plan was made", "plan again");
+  throw Error(Code::changed, table.path(input), "has changed since the job was divided into tasks",
+              "start the job again");
 }
 
 void read(Run& run, const Table& table, Block& block) {

@@ -47,10 +47,18 @@ void scan(Run& run, const Table& table, Block& block) {
   }
 }
 
+Stitcher::Stitcher(Run& run, const Task& task)
+    : run_(run),
+      table_(*task.table),
+      as_stored_(task.limits.as_stored),
+      is_lenient_(task.surveys && !task.has_whole_inputs()),
+      skip_last_(is_lenient_ ? 0 : run.job().format.skip_last_records),
+      first_state_(task.starts_in_quotes ? simd::State::inside_quotes() : simd::State{}) {}
+
 void Stitcher::stitch(Block& block) {
   Span& front = block.spans.front();
   if (front.first) {
-    state_ = {};
+    state_ = first_state_;
     records_before_carry_ = front.records_before;
     lines_before_carry_ = front.lines_before;
   }
@@ -59,11 +67,15 @@ void Stitcher::stitch(Block& block) {
 
   const uint64_t line_feeds = block.summary.records + block.summary.inner_lines;
   const bool lets_go = lets_unfinished_go(block);
-  if (block.summary.records == 0 && !front.last && !lets_go) {
+  const bool queues =
+      skip_last_ != 0 && !front.goes_on && carried_start(carry_ends_.size()) > block.size_bytes;
+  if ((block.summary.records == 0 || queues) && !front.last && !lets_go) {
     carry_on(block, front.begin, front.end);
     carry_line_feeds_ += line_feeds;
+    const uint64_t end_offset = front.offset + (front.end - front.begin);
     front.end = front.begin;
-    return;
+    if (queues) swap_with_oldest(block, end_offset);
+    return measure_carry(block);
   }
   const bool is_plain = block.spans.size() == 1 && carry_ends_.empty();
   const uint64_t carried_line_feeds = std::exchange(carry_line_feeds_, 0);
@@ -79,6 +91,7 @@ void Stitcher::stitch(Block& block) {
       note_left_out(block, span, end, trailer_begin);
     } else {
       carry_on(block, end, span.end);
+      measure_carry(block);
       carry_line_feeds_ = table_.raw() ? 0 : simd::count_byte(carry_, '\n');
       records_before_carry_ = span.records_before + span.records;
       const bool is_counted = block.spans.size() == 1 && !block.dialect().cr_ends_records;
@@ -103,7 +116,7 @@ void Stitcher::check(Block& block, const Span& span) {
   const std::string& path = table_.path(span.input);
   // Every read of the file is done by now. If it has changed, that is the cause of whatever else is wrong.
   if (span.last && span.file) span.file->require_unchanged();
-  if (table_.raw()) return;
+  if (table_.raw() || is_lenient_) return;
   if (const size_t sign = first_wrong_sign(block.summary, format); sign < span.end) {
     const size_t bytes_after = span.end - sign;
     prepend_carry(block);
@@ -124,17 +137,20 @@ void Stitcher::check(Block& block, const Span& span) {
   throw record_never_ends(!is_escaped && block.dialect().quote, path, position);
 }
 
+// Whether the block keeps its unfinished record, instead of carrying it on.
 bool Stitcher::lets_unfinished_go(const Block& block) const {
   const std::optional<Raw>& raw = table_.raw();
-  if (!raw) return false;
+  if (!raw && !is_lenient_) return false;
   const Span& span = block.spans.front();
   const size_t unfinished = block.summary.records == 0
-                                ? carry_.size() + (span.end - span.begin)
+                                ? unfinished_bytes() + (span.end - span.begin)
                                 : span.end - last_boundary(block, span.begin, span.end);
-  return span.last || unfinished > raw->most_held_bytes;
+  return span.last || unfinished > (raw ? raw->most_held_bytes : run_.job().format.max_record_bytes);
 }
 
 void Stitcher::prepend_carry(Block& block) {
+  forget_released();
+  examined_ = queued_rows_ = 0;
   block.summary.add(std::exchange(carry_summary_, {}), 0);
   Span& front = block.spans.front();
   front.records_before = records_before_carry_;
@@ -168,20 +184,71 @@ void Stitcher::carry_on(Block& block, size_t begin, size_t end) {
   }
   carry_ += block.text.bytes(begin, end);
   simd::Summary flags = flags_of(block.summary);
-  // What the block's other records showed would be handed on from block to block for ever.
+  // Flags that only the block's other records raised must not pass to every later block.
   if (carry_ends_.empty()) {
     flags.lf_end = flags.crlf_end = false;
     flags.may_be_empty = !carry_.empty() && may_be_blank(carry_[0], block.dialect());
     flags.non_ascii = flags.non_ascii && !simd::is_ascii(block.text.bytes(begin, end));
   }
   carry_summary_.add(flags, 0);
+}
+
+// Notes how much stored input the carry stands for, and refuses one that has grown too large.
+void Stitcher::measure_carry(Block& block) const {
+  const size_t size_bytes = carry_.size() - carried_start(released_);
   const double stored_per_byte =
       (block.stored_end - block.stored_begin) / static_cast<double>(block.size_bytes);
-  block.stored_carried = static_cast<double>(carry_.size()) * stored_per_byte;
-  if (carry_.size() - unfinished_bytes() > run_.job().format.max_record_bytes) {
+  block.stored_carried = static_cast<double>(size_bytes) * stored_per_byte;
+  if (size_bytes - unfinished_bytes() > run_.job().format.max_record_bytes) {
     throw Error(Code::limit, table_.path(block.spans.back().input),
                 "the records that may be left out as the last pass the record limit", "raise --max-record");
   }
+}
+
+// Under a large --skip-last, putting the whole carry before each block would take quadratic time. Instead
+// the block's bytes have joined the carry, and it gets the oldest records that are too early to be skipped.
+void Stitcher::swap_with_oldest(Block& block, uint64_t carry_end_offset) {
+  const simd::Dialect& dialect = block.dialect();
+  const auto bytes_of = [&](size_t first, size_t end) {
+    return std::string_view(carry_).substr(carried_start(first), carried_start(end) - carried_start(first));
+  };
+  const auto is_row = [&](size_t record) {
+    const std::string_view text = record_text(bytes_of(record, record + 1), dialect);
+    return blank_kind(text, dialect) != BlankKind::blank_line && !table_.drops(text, dialect) &&
+           !table_.is_trailer(text);
+  };
+  const size_t first = released_;
+  while (examined_ < carry_ends_.size()) queued_rows_ += is_row(examined_++) ? 1 : 0;
+  while (queued_rows_ > skip_last_) queued_rows_ -= is_row(released_++) ? 1 : 0;
+  const std::string_view bytes = bytes_of(first, released_);
+  if (bytes.empty()) return;
+
+  if (bytes.size() > block.text.capacity()) block.text = Text(run_.io().buffers(), bytes.size());
+  std::memcpy(block.text.data(), bytes.data(), bytes.size());
+  block.text.clear_ends(0, bytes.size());
+  for (size_t record = first; record < released_; ++record)
+    simd::set_bit(block.text.ends(), carry_ends_[record] - carried_start(first) - 1);
+  block.summary.add(carry_summary_, 0);
+  Span& span = block.spans.front();
+  span.begin = 0;
+  span.end = bytes.size();
+  span.offset = carry_end_offset - (carry_.size() - carried_start(first));
+  span.records = released_ - first;
+  span.records_before = std::exchange(records_before_carry_, records_before_carry_ + span.records);
+  const uint64_t line_feeds = simd::count_byte(bytes, '\n');
+  span.lines_before = lines_before_carry_;
+  lines_before_carry_ += dialect.cr_ends_records ? count_lines(bytes, dialect) : line_feeds;
+  carry_line_feeds_ -= line_feeds;
+  if (2 * carried_start(released_) > carry_.size()) forget_released();
+}
+
+void Stitcher::forget_released() {
+  if (released_ == 0) return;
+  const size_t size_bytes = carried_start(released_);
+  carry_.erase(0, size_bytes);
+  carry_ends_.erase(carry_ends_.begin(), carry_ends_.begin() + static_cast<ptrdiff_t>(released_));
+  for (size_t& end : carry_ends_) end -= size_bytes;
+  examined_ -= std::exchange(released_, 0);
 }
 
 // DOS tools end a file with Ctrl-Z, on a line of its own or right after the last cell.
@@ -195,7 +262,7 @@ void Stitcher::drop_ctrl_z(Block& block, Span& span) const {
   run_.tally().remark(Remark::ctrl_z, 1, span.input, table_.path(span.input));
 }
 
-// A trailer is known for one only at the input's end, so until then it waits, with the blank lines after it.
+// A line is a trailer only if no row follows it, so it is held back, with the blank lines after it.
 size_t Stitcher::before_trailer(const Block& block, const Span& span, size_t end) const {
   if (as_stored_ || table_.raw() || (span.last && span.goes_on)) return end;
   for (size_t at = end; at > span.begin;) {
@@ -234,7 +301,7 @@ void Stitcher::note_left_out(const Block& block, const Span& span, size_t rows_e
 // Blank lines at the end do not count as the records to leave out.
 size_t Stitcher::before_skipped(const Block& block, const Span& span, size_t end) const {
   if (span.goes_on) return end;
-  for (uint64_t left = run_.job().format.skip_last_records; left > 0 && end > span.begin;) {
+  for (uint64_t left = skip_last_; left > 0 && end > span.begin;) {
     const size_t begin = last_boundary(block, span.begin, end - 1);
     left -= table_.drops(record_text(block.text.bytes(begin, end), block.dialect()), block.dialect()) ? 0 : 1;
     end = begin;

@@ -3,31 +3,45 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 #include <numeric>
+#include <unordered_set>
 
 #include "formats/delimited/cells.h"
 
 namespace cleave::engine {
 
-std::vector<size_t> match_columns(const std::vector<std::string>& wanted,
-                                  const std::vector<std::string>& names) {
+void ColumnIndex::add(const std::string& name) {
+  exact_[name].push_back(size_);
+  folded_[folded_name(name)].push_back(size_++);
+}
+
+std::vector<size_t> ColumnIndex::find(const std::vector<std::string>& wanted) const {
   std::vector<size_t> matches(wanted.size(), no_column);
-  if (wanted == names) std::iota(matches.begin(), matches.end(), 0);
-  if (wanted == names || wanted.empty()) return matches;
-  for (const bool fold : {false, true}) {
-    const auto key = [&](const std::string& name) { return fold ? folded_name(name) : name; };
-    std::multimap<std::string, size_t> free;
-    for (const size_t at : unmatched_columns(matches, names.size())) free.emplace(key(names[at]), at);
-    for (size_t at = 0; at < wanted.size() && !free.empty(); ++at) {
+  std::unordered_set<size_t> taken;
+  for (const Positions* positions : {&exact_, &folded_}) {
+    std::unordered_map<size_t, size_t> tried;  // how many columns of a repeated name, by its first
+    for (size_t at = 0; at < wanted.size(); ++at) {
       if (matches[at] != no_column) continue;
-      const std::string name = key(wanted[at]);
-      if (const auto found = free.lower_bound(name); found != free.end() && found->first == name) {
-        matches[at] = free.extract(found).mapped();
-      }
+      const auto found = positions->find(positions == &exact_ ? wanted[at] : folded_name(wanted[at]));
+      if (found == positions->end()) continue;
+      const std::vector<size_t>& columns = found->second;
+      size_t only = 0;
+      size_t& next = columns.size() == 1 ? only : tried[columns.front()];
+      while (next < columns.size() && !taken.insert(columns[next]).second) ++next;
+      if (next < columns.size()) matches[at] = columns[next++];
     }
   }
   return matches;
+}
+
+std::vector<size_t> match_columns(const std::vector<std::string>& wanted,
+                                  const std::vector<std::string>& names) {
+  std::vector<size_t> same(wanted.size());
+  std::iota(same.begin(), same.end(), 0);
+  if (wanted == names || wanted.empty()) return same;
+  ColumnIndex index;
+  for (const std::string& name : names) index.add(name);
+  return index.find(wanted);
 }
 
 std::vector<size_t> unmatched_columns(const std::vector<size_t>& matches, size_t name_count) {

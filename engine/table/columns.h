@@ -4,14 +4,30 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 namespace cleave::engine {
 
 inline constexpr size_t no_column = SIZE_MAX;
 
-// For each of `wanted`, its position in `names`, or no_column. The same spelling matches first, then one
-// that differs in letter case; repeated names match in order.
+// Looks names up in a time that does not grow with the number of columns.
+class ColumnIndex {
+ public:
+  void add(const std::string& name);
+
+  // For each of `wanted`, the position at which it was added, or no_column. The same spelling matches first,
+  // then one that differs in letter case; repeated names match in order.
+  std::vector<size_t> find(const std::vector<std::string>& wanted) const;
+
+ private:
+  using Positions = std::unordered_map<std::string, std::vector<size_t>>;
+  Positions exact_;
+  Positions folded_;
+  size_t size_ = 0;
+};
+
+// ColumnIndex::find(), for `names` that are searched only once.
 std::vector<size_t> match_columns(const std::vector<std::string>& wanted,
                                   const std::vector<std::string>& names);
 

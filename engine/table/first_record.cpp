@@ -38,7 +38,7 @@ bool Table::is_known_header(const std::vector<std::string>& names) const {
   const bool is_wide_enough =
       names.size() + folder_keys_.size() >= names_.size() || (run_.job().union_columns && names.size() > 1);
   return is_wide_enough && names.size() <= names_.size() &&
-         unmatched_columns(match_columns(names_, names), names.size()).empty();
+         std::ranges::count(columns_of(names), no_column) == 0;
 }
 
 Opening Table::read(Cursor& cursor, size_t input, const Format& format) const {
@@ -81,7 +81,8 @@ Opening Table::read_later(Cursor& cursor, size_t input) const {
   if (!is_undecided(opening, format)) return opening;
   if (!has_header() && opening.evidence == Evidence::none) return read(cursor, input, without_header(format));
   // Without --union, names that the table does not know are refused as other columns.
-  if (has_header() && (!run_.job().union_columns || shares_a_name(names_, opening.names))) return opening;
+  if (has_header() && (!run_.job().union_columns || std::ranges::min(columns_of(opening.names)) != no_column))
+    return opening;
   throw undecided(opening, path(input));
 }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "formats/binary.h"
 #include "formats/characters.h"
@@ -122,8 +123,7 @@ void Table::require_same_kind(Cursor& cursor, size_t input) const {
               "leave one of them out with --exclude");
 }
 
-// What find_cached_layout() is for a table without a header: one look at the first record, instead of
-// weighing a sample.
+// The shortcut for a table without a header: it looks at the first record only, instead of at a sample.
 bool Table::starts_like_a_row(Cursor& cursor) const {
   const std::string_view start = cursor.peek(std::max<size_t>(quoting_sample_bytes(*inputs_), 1024)).bytes;
   const bool may_hide_delimiter = format_.kind == Format::Kind::csv && first_.width == 1;
@@ -186,18 +186,20 @@ void Table::require_fit(const Opening& opening, size_t input) const {
 
 void Table::require_same_columns(const Opening& opening, size_t input) const {
   const std::string& first = path(first_input_);
-  const std::vector<size_t> cells = match_columns(names_, opening.names);
-  const std::vector<size_t> extra = unmatched_columns(cells, opening.names.size());
-  std::vector<std::string> wanted;
-  bool lacks_some = false;
-  for (size_t column = 0; column < cells.size(); ++column) {
-    const bool is_needed = std::ranges::count(column_of_folder_key_, column) == 0;
-    lacks_some = lacks_some || (is_needed && cells[column] == no_column);
-    if (is_needed || cells[column] != no_column) wanted.push_back(names_[column]);
-    for (size_t row = 1;
-         cells[column] != no_column && row < std::min(header_rows_.size(), opening.header_rows.size());
-         ++row) {
-      if (trimmed(cell_value(opening.header_rows[row][cells[column]], opening.dialect)) ==
+  const std::vector<size_t> columns = columns_of(opening.names);
+  // A file may lack a column that its folders give.
+  const auto is_needed = [&](size_t column) {
+    return std::ranges::count(column_of_folder_key_, column) == 0;
+  };
+  size_t extra = 0;
+  size_t lacking = names_.size() - column_of_folder_key_.size();
+  for (size_t cell = 0; cell < columns.size(); ++cell) {
+    const size_t column = columns[cell];
+    extra += column == no_column ? 1 : 0;
+    if (column == no_column) continue;
+    lacking -= is_needed(column) ? 1 : 0;
+    for (size_t row = 1; row < std::min(header_rows_.size(), opening.header_rows.size()); ++row) {
+      if (trimmed(cell_value(opening.header_rows[row][cell], opening.dialect)) ==
           trimmed(cell_value(header_rows_[row][column], dialect_)))
         continue;
       throw Error(Code::mismatch, path(input),
@@ -206,44 +208,60 @@ void Table::require_same_columns(const Opening& opening, size_t input) const {
                   "its values may be in other units; leave it out with --exclude");
     }
   }
+  if (extra == 0 && lacking == 0) return;
   const bool names_are_utf8 = std::ranges::all_of(opening.names, io::is_utf8);
-  if (names_are_utf8 != std::ranges::all_of(first_.names, io::is_utf8) && format_.encoding.empty() &&
-      (!extra.empty() || lacks_some)) {
+  if (names_are_utf8 != std::ranges::all_of(first_.names, io::is_utf8) && format_.encoding.empty()) {
     const std::vector<std::string>& valid = names_are_utf8 ? opening.names : first_.names;
     if (!std::ranges::all_of(valid, simd::is_ascii))
       throw names_are_utf8 ? mixed_encodings(first, path(input)) : mixed_encodings(path(input), first);
   }
-  if (extra.empty() && (!lacks_some || run_.job().union_columns)) return;
+  if (extra == 0 && run_.job().union_columns) return;
   if (run_.job().union_columns)
     throw Error(Code::changed, path(input), "its header changed while it was read", "run again");
+  std::vector<std::string> wanted;
+  for (size_t column = 0; column < names_.size(); ++column) {
+    if (is_needed(column) || std::ranges::count(columns, column) != 0) wanted.push_back(names_[column]);
+  }
   // A file that shares no column is seldom the same table.
-  throw Error(Code::mismatch, path(input),
-              fmt::format("its columns differ from those of {}: it {}", first,
-                          describe_difference(wanted, opening.names)),
-              extra.size() < opening.names.size() ? "to take all columns, pass --union"
-                                                  : "leave it out with --exclude");
+  throw Error(
+      Code::mismatch, path(input),
+      fmt::format("its columns differ from those of {}: it {}", first,
+                  describe_difference(wanted, opening.names)),
+      extra < opening.names.size() ? "to take all columns, pass --union" : "leave it out with --exclude");
 }
 
 std::shared_ptr<const Layout> Table::lay_out(const Opening& opening) const {
-  std::vector<size_t> cells(column_count_, no_column);
-  std::iota(cells.begin(), cells.begin() + static_cast<ptrdiff_t>(first_.width), 0);
-  if (has_header()) cells = match_columns(names_, opening.names);
-  for (size_t key = 0; key < column_of_folder_key_.size(); ++key) {
-    if (size_t& cell = cells[column_of_folder_key_[key]]; cell == no_column) cell = first_constant + key;
-  }
-  cells.push_back(first_constant + folder_keys_.size());
-
+  std::vector<size_t> columns(has_header() ? 0 : first_.width);
+  std::iota(columns.begin(), columns.end(), 0);
+  if (has_header()) columns = columns_of(opening.names);
   Layout layout{opening.dialect, opening.preamble, opening.width, opening.row_width};
-  layout.cell_of_column.reserve(written_.size());
-  bool is_in_order = written_.size() == opening.width;
-  for (const size_t column : written_) {
-    const size_t cell = column == no_column ? no_column : cells[column];
-    is_in_order = is_in_order && cell == layout.cell_of_column.size();
-    layout.cell_of_column.push_back(cell);
+  layout.cell_of_key.assign(keys_.size(), no_column);
+  std::vector<std::pair<size_t, size_t>> written;  // positions, each with its cell
+  const auto place = [&](size_t column, size_t cell) {
+    if (written_at_[column] != no_column) written.emplace_back(written_at_[column], cell);
+    for (size_t key = 0; key < keys_.size(); ++key) {
+      if (keys_[key] == column) layout.cell_of_key[key] = cell;
+    }
+  };
+  for (size_t cell = 0; cell < columns.size(); ++cell) {
+    if (columns[cell] != no_column) place(columns[cell], cell);
   }
-  for (const size_t column : keys_) layout.cell_of_key.push_back(cells[column]);
-  layout.other_columns = !std::ranges::is_sorted(layout.cell_of_column) ||
-                         std::ranges::count(layout.cell_of_column, no_column) != 0;
+  for (size_t key = 0; key < column_of_folder_key_.size(); ++key) {
+    const size_t column = column_of_folder_key_[key];
+    if (std::ranges::count(columns, column) == 0) place(column, first_constant + key);
+  }
+  place(source_column(), first_constant + folder_keys_.size());
+  std::ranges::sort(written);
+
+  layout.other_columns =
+      written.size() != width() || !std::ranges::is_sorted(written, {}, &std::pair<size_t, size_t>::second);
+  bool is_in_order = !layout.other_columns && width() == opening.width;
+  if (written.empty() || written.back().first + 1 != width()) written.emplace_back(width() - 1, no_column);
+  size_t next = 0;
+  for (const auto& [position, cell] : written) {
+    is_in_order = is_in_order && cell == position;
+    layout.sources.push_back({cell, position - std::exchange(next, position + 1)});
+  }
   layout.rewrites_cells = kind() != Format::Kind::csv
                               ? !folder_keys_.empty()
                               : !is_in_order || opening.dialect.delimiter != dialect_.delimiter ||

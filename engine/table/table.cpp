@@ -106,25 +106,35 @@ void Table::take_first(Cursor& cursor, size_t input) {
 
 void Table::unite(const Opening& opening, size_t input) {
   if (input == first_input_) {
-    names_ = opening.names;
+    for (const std::string& name : opening.names) add_name(name);
     header_rows_ = opening.header_rows;
     return;
   }
-  const std::vector<size_t> added =
-      unmatched_columns(match_columns(names_, opening.names), opening.names.size());
-  if (!dialect_.delimiter && !added.empty()) {
+  const std::vector<size_t> columns = columns_of(opening.names);
+  if (!dialect_.delimiter && std::ranges::count(columns, no_column) != 0) {
     simd::Dialect wider = dialect_;
     wider.delimiter = opening.dialect.delimiter.value_or(',');
     set_dialect(wider);
   }
-  for (const size_t at : added) {
-    names_.push_back(opening.names[at]);
+  for (size_t at = 0; at < columns.size(); ++at) {
+    if (columns[at] != no_column) continue;
+    add_name(opening.names[at]);
     for (size_t row = 0; row < header_rows_.size(); ++row) {
       const bool has_row = row < opening.header_rows.size();
       header_rows_[row].push_back(
           has_row ? recast_cell(opening.header_rows[row][at], opening.dialect, dialect_) : "");
     }
   }
+}
+
+void Table::add_name(const std::string& name) {
+  names_.push_back(name);
+  name_index_.add(name);
+}
+
+// For each name, the table's column or no_column.
+std::vector<size_t> Table::columns_of(const std::vector<std::string>& names) const {
+  return names == names_ ? match_columns(names, names_) : name_index_.find(names);
 }
 
 void Table::set_dialect(const simd::Dialect& dialect) {
@@ -148,7 +158,7 @@ void Table::add_folder_columns() {
   }
   if (kind() == Format::Kind::jsonl || folder_keys_.empty()) return;
 
-  column_of_folder_key_ = match_columns(folder_keys_, names_);
+  column_of_folder_key_ = columns_of(folder_keys_);
   // Without a header, --by names a folder after the column's position, and the files may still have that.
   const Sample sample = take_sample(run_.scan(), first_.dialect, first_.first_row, has_header() ? 0 : 1);
   const std::vector<std::string> values = folder_values(*inputs_, first_input_, folder_keys_);
@@ -164,14 +174,14 @@ void Table::add_folder_columns() {
     column = column_count_++;
     added_keys_.push_back(folder_keys_[key]);
     if (!has_header()) continue;
-    names_.push_back(folder_keys_[key]);
+    add_name(folder_keys_[key]);
     for (std::vector<std::string>& row : header_rows_) row.emplace_back();
     header_rows_.front().back() = cell_for(folder_keys_[key], dialect_);
   }
 }
 
 size_t Table::find_key(const std::string& name) const {
-  const size_t named = match_columns({std::string(trimmed(name))}, names_).front();
+  const size_t named = columns_of({std::string(trimmed(name))}).front();
   if (named != no_column) return named;
   const size_t position = io::parse_number(name).value_or(0);
   if (position >= 1 && position <= column_count_) return position - 1;
@@ -238,6 +248,10 @@ void Table::compose() {
                                                 : "";
     }
     header_ += line_end();
+  }
+  written_at_.assign(column_count_ + 1, no_column);
+  for (size_t at = 0; at < written_.size(); ++at) {
+    if (written_[at] != no_column) written_at_[written_[at]] = at;
   }
   cached_layouts_.clear();
   first_layout_ = lay_out(first_);

@@ -10,6 +10,7 @@
 
 #include "formats/cursor.h"
 #include "formats/opening.h"
+#include "table/columns.h"
 #include "table/encodings.h"
 #include "table/inputs/inputs.h"
 #include "table/schema.h"
@@ -18,6 +19,12 @@ namespace cleave::engine {
 
 // Cells from this index on are not in a record: they are Table::constants of its input.
 inline constexpr size_t first_constant = SIZE_MAX / 2;
+
+// Where a written column comes from. Columns that an input lacks are only counted, as there may be thousands.
+struct CellSource {
+  size_t cell = no_column;  // the input's cell, a constant, or no_column
+  size_t empty_before = 0;  // columns between the source before and this one
+};
 
 // How one input is read.
 struct Layout {
@@ -28,10 +35,9 @@ struct Layout {
   bool other_columns = false;  // not the table's columns in the table's order
   // Whether its records must be taken apart and put together again.
   bool rewrites_cells = false;
-  // For each column that is written, and each --by column: the input's cell, a constant, or no_column.
-  std::vector<size_t> cell_of_column;
-  std::vector<size_t> cell_of_key;
-  // Its header, if a column of numbers or the like shows that no row can say the same.
+  std::vector<CellSource> sources;  // in the order of the written columns, up to the last of them
+  std::vector<size_t> cell_of_key;  // for each --by column: the input's cell, a constant, or no_column
+  // Its header, if a typed column shows that a row with the same text must be a repeated header.
   std::vector<std::string> header_to_detect;
 };
 
@@ -112,6 +118,8 @@ class Table {
   void read_openings();
   void take_first(Cursor& cursor, size_t input);
   void unite(const Opening& opening, size_t input);
+  void add_name(const std::string& name);
+  std::vector<size_t> columns_of(const std::vector<std::string>& names) const;
   void add_folder_columns();
   void choose_keys();
   size_t find_key(const std::string& name) const;
@@ -152,12 +160,14 @@ class Table {
 
   // The columns that are read: those of the files, and then those that only folders have.
   size_t column_count_ = 0;
-  std::vector<std::string> names_;                     // empty without a header
+  std::vector<std::string> names_;  // empty without a header
+  ColumnIndex name_index_;
   std::vector<std::vector<std::string>> header_rows_;  // their cells, in `dialect_`
   std::vector<std::string> folder_keys_;
   std::vector<std::string> added_keys_;  // those that the files do not have
   std::vector<size_t> column_of_folder_key_;
   std::vector<size_t> written_;  // positions among those, or source_column(), or no_column for an empty one
+  std::vector<size_t> written_at_;  // the inverse of `written_`; no_column for a column that is left out
   std::vector<size_t> keys_;
   std::vector<std::string> key_names_;
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from ..case import Case
 from ..lab import Lab
-from . import clone, cluster, compressed, dropin, library, merge, split, stores, wide
+from . import clone, cluster, compressed, dropin, growth, library, merge, split, stores, wide
 
 SUITES: dict[str, Mapping[str, Callable[[Lab], Case]]] = {
     "split": split.CASES,
@@ -15,6 +15,7 @@ SUITES: dict[str, Mapping[str, Callable[[Lab], Case]]] = {
     "cluster": cluster.CASES,
     "library": library.CASES,
     "clone": clone.CASES,
+    "growth": growth.CASES,
     "wide": wide.CASES,
 }
 AT_SEVERAL_SIZES = {"wide"}

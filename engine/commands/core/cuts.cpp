@@ -6,7 +6,7 @@
 
 #include "commands/core/reading.h"
 #include "loop/loop.h"
-#include "loop/parts/rules.h"
+#include "loop/parts/cutter.h"
 
 namespace cleave {
 namespace engine {
@@ -21,60 +21,48 @@ void require_offsets(const Table& table) {
   if (table.is_decoded()) refuse("is compressed or in another encoding, so its records have no offsets");
 }
 
-class RangeFinder {
- public:
-  RangeFinder(ReadOnlyRun& reading, const std::optional<Amount>& total)
-      : reading_(reading),
-        size_bytes_(reading.table().inputs().entries.front().size_bytes),
-        rule_(
-            make_cut_rule({.rule = reading.run().job().rule, .stored_bytes = size_bytes_, .total = total})) {}
-
-  Cuts find() {
-    Task task = whole_table(reading_.table());
-    task.limits.as_stored = true;
-    run_loop(reading_.run(), std::span(&task, 1), [&](size_t) {
-      return Consumer{{{{"cut", in_order}, [this](Block& block) { cut(block); }}}};
-    });
-    if (open_.records != 0) ranges_.push_back(open_);
-    return {header_end_.value_or(size_bytes_), std::move(ranges_), reading_.report()};
+// The cutter takes it for granted that every record fits a part.
+void require_records_fit(const Table& table, const Block& block, uint64_t most_bytes) {
+  for (Records rest = block.batch.records; rest.size_bytes() > most_bytes;) {
+    const size_t boundary = rest.boundary_up_to(rest.begin + most_bytes);
+    if (std::exchange(rest.begin, boundary) != boundary) continue;
+    throw Error(Code::limit, table.path(0), fmt::format("does not fit a range of {} bytes", most_bytes),
+                "raise --size", block.position(block.spans.front(), boundary));
   }
+}
 
-  const Amount& total() const { return total_; }
-
- private:
-  void cut(Block& block) {
-    const Span& span = block.spans.front();
-    if (span.first) header_end_ = open_.begin = open_.end = span.offset;
+// `total` is what an earlier pass measured, if there was one. It is left with what this pass measures.
+Cuts find_ranges(ReadOnlyRun& reading, std::optional<Amount>& total) {
+  const Table& table = reading.table();
+  const Rule& rule = reading.run().job().rule;
+  const uint64_t size_bytes = table.inputs().entries.front().size_bytes;
+  Cutter cutter(reading.run(), table, {.rule = rule, .stored_bytes = size_bytes, .total = total});
+  Cuts cuts{.header_end = size_bytes};
+  Range open;
+  Amount measured;
+  const auto cut = [&](Block& block) {
+    if (block.spans.front().first) cuts.header_end = open.begin = open.end = block.spans.front().offset;
+    require_records_fit(table, block, rule.size_bytes.value_or(UINT64_MAX));
     // Nothing will be cloned, so no cut need move for that.
     block.batch.input_offset.reset();
-    for (Records rest = block.batch.records; !rest.empty();) {
-      const std::optional<size_t> cut =
-          rule_->find_cut(block.batch, rest, {open_.records, open_.end - open_.begin});
-      const Records taken = rest.before(cut.value_or(rest.end));
-      if (taken.empty() && open_.records == 0) throw too_long(block.position(span, rest.begin));
+    Chunks chunks;
+    cutter.cut(block, chunks);
+    for (const Chunk& chunk : chunks.list) {
       // The loop gives the last record a line end, if it has none.
-      open_.end = std::min(open_.end + taken.size_bytes(), size_bytes_);
-      open_.records += taken.count;
-      total_ += amount_of(taken);
-      if (cut) ranges_.push_back(std::exchange(open_, {open_.end, open_.end}));
-      rest.drop(taken);
+      open.end = std::min(open.end + chunk.records.size_bytes(), size_bytes);
+      open.records += chunk.records.count;
+      measured += amount_of(chunk.records);
+      if (chunk.ends_part) cuts.ranges.push_back(std::exchange(open, {open.end, open.end}));
     }
-  }
-
-  Error too_long(const Position& position) const {
-    return {Code::limit, reading_.table().path(0),
-            fmt::format("does not fit a range of {} bytes", reading_.run().job().rule.size_bytes.value_or(0)),
-            "raise --size", position};
-  }
-
-  ReadOnlyRun& reading_;
-  const uint64_t size_bytes_;
-  std::unique_ptr<CutRule> rule_;
-  std::optional<uint64_t> header_end_;
-  std::vector<Range> ranges_;
-  Range open_;
-  Amount total_;
-};
+  };
+  Task task = whole_table(table);
+  task.limits.as_stored = true;
+  run_loop(reading.run(), std::span(&task, 1), [&](size_t) { return Consumer{{{{"cut", in_order}, cut}}}; });
+  if (open.records != 0) cuts.ranges.push_back(open);
+  cuts.report = reading.report();
+  total = measured;
+  return cuts;
+}
 
 }  // namespace
 
@@ -85,12 +73,11 @@ Cuts find_cuts(const Job& job, std::optional<std::string_view> bytes, const Harn
   }
   ReadOnlyRun reading(job, bytes, harness, {.details = true});
   require_offsets(reading.table());
-  RangeFinder finder(reading, std::nullopt);
-  Cuts cuts = finder.find();
+  std::optional<Amount> total;
+  Cuts cuts = find_ranges(reading, total);
   // Long records can leave too few for the later ranges. Knowing their number, a second pass cannot miss.
-  if (rule.parts && cuts.ranges.size() != std::min(*rule.parts, finder.total().rows)) {
-    return RangeFinder(reading, finder.total()).find();
-  }
+  if (rule.parts && total && cuts.ranges.size() != std::min(*rule.parts, total->rows))
+    return find_ranges(reading, total);
   return cuts;
 }
 

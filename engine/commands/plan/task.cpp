@@ -1,4 +1,4 @@
-// cleave task: scans one slice, or stages the parts of one portion.
+// cleave task: scans one slice, or stages its parts.
 #include <fmt/core.h>
 
 #include <unordered_map>
@@ -6,8 +6,8 @@
 #include "commands/commands.h"
 #include "io/text.h"
 #include "job/choice.h"
-#include "job/division/portions.h"
 #include "job/division/survey.h"
+#include "job/division/tasks.h"
 #include "job/plan/documents.h"
 #include "job/plan/planned_split.h"
 #include "plural.h"
@@ -30,12 +30,12 @@ bool scan(PlannedSplit& split, size_t task) {
   return split.work().store(task, to_text(survey_slice(split.run(), split.table(), split.plan(), task)));
 }
 
-Cutting cutting_for(PlannedSplit& split, const Portion& portion) {
+Cutting cutting_for(PlannedSplit& split, const WriteTask& writer) {
   const Plan& plan = split.plan();
   Cutting cutting = choose_cutting(split.run(), split.table());
-  cutting.rule = portion.rule;
-  cutting.range = portion.range;
-  cutting.namer = [names = split.names(cutting), first = plan.first_number + portion.first_part,
+  cutting.rule = writer.rule;
+  cutting.range = writer.range;
+  cutting.namer = [names = split.names(cutting), first = plan.first_number + writer.first_part,
                    most = plan.numbers_per_task](std::string_view folder, uint64_t index) {
     if (most != 0 && index >= most) {
       throw Error(Code::limit, "",
@@ -68,10 +68,10 @@ void note_encodings(Run& run, const Table& table) {
   }
 }
 
-std::vector<WrittenPart> write_portion(PlannedSplit& split, const Portion& portion,
-                                       io::Destination& destination) {
-  const Task range = portion.range.value_or(Task{});
-  const Cutting cutting = cutting_for(split, portion);
+std::vector<WrittenPart> stage_parts(PlannedSplit& split, const WriteTask& writer,
+                                     io::Destination& destination) {
+  const Task range = writer.range.value_or(Task{});
+  const Cutting cutting = cutting_for(split, writer);
   split.require_unchanged(range.first_input, range.end_input);
   try {
     return std::move(write_parts(split.run(), std::span(&cutting, 1), destination).front());
@@ -105,17 +105,17 @@ TaskReceipt receipt_for(Run& run, std::vector<WrittenPart> parts, io::Destinatio
 bool write(PlannedSplit& split, size_t task, Report& report) {
   const Plan& plan = split.plan();
   const std::vector<Mark> marks = compose(plan, split.work().summaries());
-  const Portion portion = portion_of(split.table(), plan, marks, task - plan.first_writer());
-  if (!portion.range) return split.work().store(task, to_text(TaskReceipt{}));
+  const WriteTask writer = task_of_slice(split.table(), plan, marks, task - plan.first_writer());
+  if (!writer.range) return split.work().store(task, to_text(TaskReceipt{}));
 
   const std::string& output = plan.job.output;
   const auto staging =
       split.run().io().volume(output).stage(output, {.sync = plan.job.sync, .plan = plan.id});
   io::Destination& destination = *staging;
-  std::vector<WrittenPart> parts = write_portion(split, portion, destination);
+  std::vector<WrittenPart> parts = stage_parts(split, writer, destination);
   note_encodings(split.run(), split.table());
   TaskReceipt receipt = receipt_for(split.run(), std::move(parts), destination);
-  receipt.overlaps = portion.range->skip_rows != 0;
+  receipt.overlaps = writer.range->skip_rows != 0;
   if (!split.work().store(task, to_text(receipt))) {
     destination.discard();
     return false;

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "formats/delimited/cells.h"
 #include "formats/delimited/non_rows.h"
 #include "job/division/slices.h"
-#include "loop/reader.h"
+#include "loop/loop.h"
 
 namespace cleave::engine {
 namespace {
@@ -17,229 +18,199 @@ uint64_t mark_spacing_bytes(const Plan& plan) {
   return total_size(plan.inputs) / plan.slices() / (plan.rule.parts ? 256 : 64);
 }
 
-// Follows some of one input from one of the two states in which it can start.
-class Follower {
+// What one span adds to the counts.
+struct SpanCounts {
+  Amount amount;  // without the records that the parts will leave out
+  bool has_quote = false;
+};
+
+struct BlockCounts final : StepState {
+  std::vector<SpanCounts> spans;
+};
+
+// Counts a task's rows on the loop, and marks the first record of each span at which a task can start.
+class RangeCounter {
  public:
-  Follower(Run& run, const Table& table, const Layout& layout, uint64_t spacing_bytes, Point from,
-           bool in_quotes)
-      : run_(run),
-        dialect_(layout.dialect),
-        table_(table),
-        spacing_bytes_(spacing_bytes),
-        at_{from.input, std::max<uint64_t>(from.offset, layout.preamble.size_bytes)},
-        state_(in_quotes ? simd::State::inside_quotes() : simd::State{}),
-        may_be_filler_(!in_quotes) {
-    if (from.offset == 0) reading_.records = layout.preamble.records;
-    if (!in_quotes) reading_.marks.push_back({from});
+  RangeCounter(Run& run, const Task& task)
+      : run_(run), task_(task), is_inside_record_(task.starts_in_quotes) {
+    if (!task.starts_in_quotes) counts.marks.push_back({{task.first_input, task.first_offset}});
   }
 
-  // `twin` has just read these bytes. If it began in the same state, its scan is ours too.
-  void read(std::string_view bytes, const Follower* twin) {
-    state_before_ = state_;
-    if (twin != nullptr && twin->state_before_ == state_before_) {
-      state_ = twin->state_;
-      seen_ = twin->seen_;
-      ends_ = twin->ends_;
-    } else {
-      ends_.resize(bytes.size() / 64 + 1);
-      seen_ = run_.scan()(dialect_, state_, bytes, ends_.data(), nullptr);
-    }
-    count(bytes);
+  Consumer consumer() {
+    return {{{{"count"}, [this](Block& block) { count(block); }},
+             {{"sum up", in_order}, [this](Block& block) { sum_up(block); }}}};
   }
 
-  Reading finish(uint64_t end_of_input) {
-    reading_.ends_in_quotes = state_.in_quotes();
-    std::erase_if(reading_.marks, [&](const Mark& mark) { return mark.at.offset >= end_of_input; });
-    if (at_.offset >= end_of_input && trailer_.rows != 0) {
-      reading_.amount = {reading_.amount.rows - trailer_.rows, reading_.amount.bytes - trailer_.bytes};
-      std::erase_if(reading_.marks, [&](const Mark& mark) { return mark.at.offset > trailer_offset_; });
-    }
-    return std::move(reading_);
-  }
+  RangeCounts counts;
+  std::optional<size_t> mark_before_quote;  // the last before the range's first quote, if it has one
 
  private:
-  void count(std::string_view bytes) {
-    const size_t whole = seen_.records == 0 ? 0 : simd::last_bit(ends_.data(), 0, bytes.size()) + 1;
-    if (whole != 0) {
-      const size_t first = simd::first_bit(ends_.data(), 0, whole) + 1;
-      add_records(bytes, 0, first, 1);
-      if (reading_.marks.empty() ||
-          reading_.amount.bytes - reading_.marks.back().before.bytes >= spacing_bytes_)
-        reading_.marks.push_back({{at_.input, at_.offset + first}, reading_.records, reading_.amount});
-      add_records(bytes, first, whole, seen_.records - 1);
+  void count(Block& block) const {
+    const simd::Dialect& dialect = block.dialect();
+    auto found = std::make_unique<BlockCounts>();
+    for (const Span& span : block.spans) {
+      Amount amount{span.records, span.end - span.begin};
+      // A record that began before the range is never blank, whatever is left of it.
+      bool is_whole = !task_.starts_in_quotes || span.offset != task_.first_offset;
+      for (size_t record = 0, begin = span.begin; block.summary.may_be_empty && record < span.records;
+           ++record) {
+        const size_t end = simd::first_bit(block.text.ends(), begin, span.end) + 1;
+        const std::string_view bytes = block.text.bytes(std::exchange(begin, end), end);
+        if (std::exchange(is_whole, true) && may_be_blank(bytes[0], dialect) &&
+            task_.table->drops(record_text(bytes, dialect), dialect))
+          amount = {amount.rows - 1, amount.bytes - bytes.size()};
+      }
+      const bool has_quote =
+          task_.first_offset != 0 && dialect.quote &&
+          block.text.bytes(span.begin, span.end).find(*dialect.quote) != std::string_view::npos;
+      found->spans.push_back({amount, has_quote});
     }
-    hold(bytes.substr(whole));
-    reading_.amount.bytes += bytes.size() - whole;
-    at_.offset += bytes.size();
+    block.step_state = std::move(found);
+    run_.tally().advance(0, block.size_bytes, block.stored_end - block.stored_begin);
   }
 
-  void add_records(std::string_view bytes, size_t begin, size_t end, uint64_t records) {
-    reading_.records += records;
-    reading_.amount += {records, end - begin};
-    // Without filler, only the last row and the trailers after it matter.
-    for (size_t at = end; !seen_.may_be_empty && at > begin;) {
-      at = std::max(begin, simd::last_bit(ends_.data(), begin, at - 1) + 1);
-      if (bytes[at] != '(') begin = at;
+  void sum_up(const Block& block) {
+    auto found = static_cast<const BlockCounts&>(*block.step_state).spans.begin();
+    for (const Span& span : block.spans) {
+      const auto [amount, has_quote] = *found++;
+      if (span.begin == span.end) continue;
+      if (amount.rows != 0) mark(block, span);
+      if (has_quote && !mark_before_quote) mark_before_quote = counts.marks.size() - 1;
+      counts.amount += amount;
+      counts.records = span.records_before + span.records;
+      is_inside_record_ = !simd::test_bit(block.text.ends(), span.end - 1);
     }
-    for (size_t next = 0; begin < end; begin = next) {
-      next = simd::first_bit(ends_.data(), begin, end) + 1;
-      hold(bytes.substr(begin, next - begin));
-      end_record(at_.offset + next);
-    }
+    counts.ends_in_quotes = block.scans.back().exit.in_quotes();
   }
 
-  void hold(std::string_view bytes) {
-    if (record_.empty() && !bytes.empty() && may_be_filler_)
-      may_be_filler_ = may_be_blank(bytes[0], dialect_) || bytes[0] == '(';
-    may_be_filler_ = may_be_filler_ && record_.size() <= run_.job().format.max_record_bytes;
-    if (may_be_filler_) record_ += bytes;
-  }
-
-  // Leaves out of the count what the loop will leave out of the parts.
-  void end_record(uint64_t end_offset) {
-    const std::string_view text = may_be_filler_ ? record_text(record_, dialect_) : "";
-    if (may_be_filler_ && table_.drops(text, dialect_)) {
-      reading_.amount = {reading_.amount.rows - 1, reading_.amount.bytes - record_.size()};
-      if (blank_kind(text, dialect_) != BlankKind::blank_line) trailer_ = {};
-    } else if (may_be_filler_ &&
-               (table_.is_trailer(text) ||
-                (trailer_.rows != 0 && blank_kind(text, dialect_) == BlankKind::blank_line))) {
-      if (trailer_.rows == 0) trailer_offset_ = end_offset - record_.size();
-      trailer_ += {1, record_.size()};
-    } else {
-      trailer_ = {};
+  void mark(const Block& block, const Span& span) {
+    const bool starts_input = span.first && task_.first_offset == 0;
+    if (!starts_input && (block.decoded || block.dialect().cr_ends_records)) return;
+    Mark mark{{span.input, starts_input ? 0 : span.offset}, span.records_before, counts.amount};
+    if (is_inside_record_) {
+      const size_t rest_bytes = simd::first_bit(block.text.ends(), span.begin, span.end) + 1 - span.begin;
+      if (span.begin + rest_bytes == span.end) return;
+      mark = {{span.input, span.offset + rest_bytes},
+              span.records_before + 1,
+              counts.amount + Amount{1, rest_bytes}};
     }
-    record_.clear();
-    may_be_filler_ = true;
+    if (counts.marks.empty() || mark.before.rows != counts.marks.back().before.rows)
+      counts.marks.push_back(mark);
   }
 
   Run& run_;
-  const simd::Dialect dialect_;
-  const Table& table_;
-  const uint64_t spacing_bytes_;
-  Point at_;
-  simd::State state_before_;
-  simd::State state_;
-  simd::Summary seen_;
-  std::vector<uint64_t> ends_;
-  // The record that is not yet ended, unless it is sure to be a row.
-  bool may_be_filler_;
-  std::string record_;
-  Amount trailer_;  // since the last row
-  uint64_t trailer_offset_ = 0;
-  Reading reading_;
+  const Task& task_;
+  bool is_inside_record_;
 };
 
-// What is wrong with the records is left for the task that writes them, which knows where it is.
-ScannedStretch survey_inside(Run& run, const Table& table, const Plan& plan, Point from, uint64_t end) {
-  const io::Entry& entry = table.inputs().entries[from.input];
-  const std::shared_ptr<const Layout> layout = layout_inside(run, table, from.input);
-  Follower from_record(run, table, *layout, mark_spacing_bytes(plan), from, false);
-  Follower from_quotes(run, table, *layout, mark_spacing_bytes(plan), from, true);
-  const bool is_in_doubt = from.offset != 0 && layout->dialect.quote;
-  const auto follow = [&](std::string_view bytes) {
-    from_record.read(bytes, nullptr);
-    if (is_in_doubt) from_quotes.read(bytes, &from_record);
+// Adds what comes from one of `later`'s marks on, or else all of it.
+void append(RangeCounts& counts, const RangeCounts& later, const Mark& from = {}) {
+  const auto shifted = [&](Amount amount) {
+    return counts.amount + Amount{amount.rows - from.before.rows, amount.bytes - from.before.bytes};
   };
-
-  const uint64_t begin = std::max<uint64_t>(from.offset, layout->preamble.size_bytes);
-  run.tally().start_pass(static_cast<double>(end - begin));
-  Cursor cursor(io::open_source(run.io(), std::span(&entry, 1), {begin, end}));
-  cursor.next_input();
-  std::string block;
-  while (!cursor.at_input_end()) {
-    run.io().check_cancelled();
-    const io::Extent extent = cursor.take(run.harness().block_bytes);
-    block.resize(extent.size_bytes);
-    copy_bytes(extent, block);
-    if (!block.empty()) follow(block);
-    run.tally().advance(0, block.size(), static_cast<double>(block.size()));
+  for (const Mark& mark : later.marks) {
+    if (mark.at >= from.at)
+      counts.marks.push_back(
+          {mark.at, counts.records + mark.records_before - from.records_before, shifted(mark.before)});
   }
-  if (!block.ends_with('\n')) follow("\n");
-  return {from, end == entry.size_bytes, from_record.finish(entry.size_bytes),
-          from_quotes.finish(entry.size_bytes)};
+  counts.records += later.records - from.records_before;
+  counts.amount = shifted(later.amount);
+  counts.ends_in_quotes = later.ends_in_quotes;
 }
 
-ScannedStretch survey_whole(Run& run, const Table& table, const Plan& plan, size_t first_input,
-                            size_t end_input) {
-  ScannedStretch stretch{{first_input}};
-  Reading& reading = stretch.from_record;
-  reading.marks.push_back({stretch.from});
-  if (!plan.fixes_numbers()) return stretch;
-  const auto add = [&reading, spacing_bytes = mark_spacing_bytes(plan)](Block& block) {
-    for (const Span& span : block.spans) {
-      const bool can_start = span.first || (!block.decoded && !block.dialect().cr_ends_records);
-      if (can_start && span.rows() != 0 &&
-          reading.amount.bytes - reading.marks.back().before.bytes > spacing_bytes)
-        reading.marks.push_back(
-            {{span.input, span.first ? 0 : span.offset}, span.records_before, reading.amount});
-      reading.amount += {span.rows(), span.end - span.begin};
-    }
-  };
-  const Task task{&table, first_input, end_input};
-  run_loop(run, std::span(&task, 1), [&](size_t) { return Consumer{{{{"sum up", in_order}, add}}}; });
-  return stretch;
+// What the range holds if it starts inside quotes. Nothing ends before its first quote, and once both counts
+// end a record at the same byte they agree on the rest. So only the bytes between are read again.
+RangeCounts count_from_quotes(Run& run, const Task& range, const RangeCounter& from_record) {
+  if (!from_record.mark_before_quote) return {.amount = {0, range.size_bytes()}, .ends_in_quotes = true};
+  const std::vector<Mark>& marks = from_record.counts.marks;
+  size_t next = *from_record.mark_before_quote;
+  RangeCounts counts{.amount = {0, marks[next].at.offset - range.first_offset}, .ends_in_quotes = true};
+  for (size_t stride = 1; next < marks.size() && counts.ends_in_quotes; stride *= 2) {
+    Task task = range;
+    task.starts_in_quotes = true;
+    task.first_offset = marks[next].at.offset;
+    if ((next += stride) < marks.size()) task.last_end = marks[next].at.offset;
+    RangeCounter counter(run, task);
+    run_loop(run, std::span(&task, 1), [&](size_t) { return counter.consumer(); });
+    append(counts, counter.counts);
+  }
+  if (next < marks.size()) append(counts, from_record.counts, marks[next]);
+  return counts;
 }
 
-std::vector<Mark> marks_by_stored_bytes(const Plan& plan) {
-  std::vector<Point> points = plan.bounds;
-  for (size_t input = 0; input < plan.inputs.size(); ++input) points.push_back({input});
-  std::ranges::sort(points);
-  const std::vector<uint64_t> starts = input_starts(plan.inputs);
-  std::vector<Mark> marks;
-  for (const Point& point : points) {
-    const uint64_t bytes = starts[point.input] + point.offset;
-    if (marks.empty() || marks.back().at != point) marks.push_back({point, 0, {bytes, bytes}});
+void thin_out(std::vector<Mark>& marks, uint64_t spacing_bytes) {
+  size_t kept = 0;
+  for (const Mark& mark : marks) {
+    if (kept == 0 || mark.before.bytes - marks[kept - 1].before.bytes >= spacing_bytes) marks[kept++] = mark;
   }
-  return marks;
+  marks.resize(kept);
+}
+
+// The end of one input, some whole inputs, and the start of another: whichever of these the slice has.
+std::vector<Task> ranges_of(const Table& table, Point from, Point to) {
+  std::vector<Task> ranges;
+  while (from < to) {
+    const bool is_last = from.input == to.input;
+    const size_t end_input = is_last || from.offset != 0 ? from.input + 1 : to.input;
+    ranges.push_back({.table = &table,
+                      .first_input = from.input,
+                      .end_input = end_input,
+                      .first_offset = from.offset,
+                      .last_end = is_last ? to.offset : io::unknown_size,
+                      .surveys = true});
+    from = {end_input};
+  }
+  return ranges;
 }
 
 }  // namespace
 
 SliceSummary survey_slice(Run& run, const Table& table, const Plan& plan, size_t slice) {
   SliceSummary summary;
-  const Point to = plan.bounds[slice + 1];
-  uint64_t earlier_bytes = 0;
-  for (Point from = plan.bounds[slice]; from < to;) {
-    // Each stretch is a pass of its own, and a pass forgets those before it.
-    earlier_bytes += run.tally().progress().bytes;
-    run.tally().start_pass(0);
-    if (from.input == to.input) {
-      summary.stretches.push_back(survey_inside(run, table, plan, from, to.offset));
-      from = to;
-    } else if (from.offset != 0) {
-      summary.stretches.push_back(survey_inside(run, table, plan, from, plan.inputs[from.input].size_bytes));
-      from = {from.input + 1};
-    } else {
-      summary.stretches.push_back(survey_whole(run, table, plan, from.input, to.input));
-      from = {to.input};
+  uint64_t bytes_read = 0;
+  for (const Task& range : ranges_of(table, plan.bounds[slice], plan.bounds[slice + 1])) {
+    RangeCounter counter(run, range);
+    // Under --size and --by, a scan is only for finding where records start inside an input.
+    if (plan.fixes_numbers() || !range.has_whole_inputs()) {
+      run_loop(run, std::span(&range, 1), [&](size_t) { return counter.consumer(); });
+      bytes_read += run.tally().progress().bytes;
     }
+    const bool starts_inside = range.first_offset != 0;
+    RangeSummary& found =
+        summary.ranges.emplace_back(RangeSummary{{range.first_input, range.first_offset},
+                                                 starts_inside && range.last_end == io::unknown_size,
+                                                 counter.counts});
+    if (starts_inside) found.from_quotes = count_from_quotes(run, range, counter);
+    for (RangeCounts* counts : {&found.from_record, &found.from_quotes})
+      thin_out(counts->marks, mark_spacing_bytes(plan));
   }
-  run.tally().advance(0, earlier_bytes, 0);
+  // Each run of the loop has restarted the tally.
+  run.tally().start_pass(0);
+  run.tally().advance(0, bytes_read, 0);
   return summary;
 }
 
 std::vector<Mark> compose(const Plan& plan, std::span<const SliceSummary> summaries) {
-  if (!plan.scans) return marks_by_stored_bytes(plan);
+  if (!plan.scans) return marks_by_stored_bytes(plan.inputs, plan.bounds);
   std::vector<Mark> marks;
   Amount before;
   uint64_t rows_before_input = 0;
   uint64_t records = 0;
   bool in_quotes = false;
   for (const SliceSummary& summary : summaries) {
-    for (const ScannedStretch& stretch : summary.stretches) {
-      if (stretch.from.offset == 0) {
+    for (const RangeSummary& range : summary.ranges) {
+      if (range.from.offset == 0) {
         rows_before_input = before.rows;
         records = 0;
         in_quotes = false;
       }
-      const Reading& reading = in_quotes ? stretch.from_quotes : stretch.from_record;
-      for (const Mark& mark : reading.marks)
+      const RangeCounts& counts = in_quotes ? range.from_quotes : range.from_record;
+      for (const Mark& mark : counts.marks)
         marks.push_back({mark.at, records + mark.records_before, before + mark.before});
-      before += reading.amount;
-      records += reading.records;
-      in_quotes = reading.ends_in_quotes;
-      if (!stretch.ends_cut_input) continue;
+      before += counts.amount;
+      records += counts.records;
+      in_quotes = counts.ends_in_quotes;
+      if (!range.ends_cut_input) continue;
       // One task must see all the records that --skip-last leaves out.
       const uint64_t skipped = plan.job.format.skip_last_records;
       while (marks.back().at.offset != 0 && marks.back().before.rows + skipped > before.rows)

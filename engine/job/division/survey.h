@@ -9,8 +9,8 @@ namespace cleave::engine {
 
 SliceSummary survey_slice(Run& run, const Table& table, const Plan& plan, size_t slice);
 
-// The marks that hold, in order and counted from the table's start. The last is the table's end. A plan
-// with no scans has marks too: they go by stored bytes, take each for a row, and count no records.
+// Chains the summaries into marks that count from the table's start; the last is the table's end. A plan
+// with no scans gets marks_by_stored_bytes().
 std::vector<Mark> compose(const Plan& plan, std::span<const SliceSummary> summaries);
 
 }  // namespace cleave::engine

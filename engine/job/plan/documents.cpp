@@ -103,21 +103,21 @@ void fields(Mark& mark, auto field) {
   fields(mark.before, field);
 }
 
-void fields(Reading& reading, auto field) {
-  field("marks", reading.marks);
-  field("records", reading.records);
-  fields(reading.amount, field);
-  field("ends_in_quotes", reading.ends_in_quotes);
+void fields(RangeCounts& counts, auto field) {
+  field("marks", counts.marks);
+  field("records", counts.records);
+  fields(counts.amount, field);
+  field("ends_in_quotes", counts.ends_in_quotes);
 }
 
-void fields(ScannedStretch& stretch, auto field) {
-  fields(stretch.from, field);
-  field("ends_cut_input", stretch.ends_cut_input);
-  field("from_record", stretch.from_record);
-  field("from_quotes", stretch.from_quotes);
+void fields(RangeSummary& range, auto field) {
+  fields(range.from, field);
+  field("ends_cut_input", range.ends_cut_input);
+  field("from_record", range.from_record);
+  field("from_quotes", range.from_quotes);
 }
 
-void fields(SliceSummary& summary, auto field) { field("stretches", summary.stretches); }
+void fields(SliceSummary& summary, auto field) { field("stretches", summary.ranges); }
 
 void fields(StagedPart& part, auto field) {
   field("name", part.written.name);

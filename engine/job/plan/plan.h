@@ -51,25 +51,25 @@ struct Mark {
   Amount before;
 };
 
-// What a stretch holds, given the state in which it starts. Counts are from its start.
-struct Reading {
+// What a range holds, given the state in which it starts. Counts are from its start.
+struct RangeCounts {
   std::vector<Mark> marks;
   uint64_t records = 0;
   Amount amount;
   bool ends_in_quotes = false;
 };
 
-// Some whole inputs, or some of one input.
-struct ScannedStretch {
+// A range of a slice: several whole inputs, or a piece of one.
+struct RangeSummary {
   Point from;
-  bool ends_cut_input = false;  // it is the last of several in its input
-  Reading from_record;
-  Reading from_quotes;  // only where it starts inside an input
+  bool ends_cut_input = false;  // it is the last of several ranges in its input
+  RangeCounts from_record;
+  RangeCounts from_quotes;  // only where it starts inside an input
 };
 
 // What a scan found in its slice.
 struct SliceSummary {
-  std::vector<ScannedStretch> stretches;
+  std::vector<RangeSummary> ranges;
 };
 
 struct StagedPart {

@@ -6,10 +6,6 @@
 namespace cleave::engine {
 namespace {
 
-// Of the 2% by which a part may be off, this much is spent on finding a cut that can be cloned.
-constexpr double clone_slack = 0.018;
-constexpr uint64_t least_useful_slack_bytes = 128 * io::KiB;
-
 // The first record boundary in (from, to] after which the input's bytes would lie at the same offset within
 // a file system's block as they will in their part. XFS and btrfs can then share them instead of copying.
 std::optional<size_t> find_clonable_cut(const Batch& batch, uint64_t prefix_bytes, size_t from, size_t to) {
@@ -22,8 +18,7 @@ std::optional<size_t> find_clonable_cut(const Batch& batch, uint64_t prefix_byte
 }
 
 uint64_t slack_for(const Batch& batch, const RuleSetting& setting, double part_bytes) {
-  const auto slack = static_cast<uint64_t>(part_bytes * clone_slack);
-  return batch.input_offset && !setting.compressed && slack >= least_useful_slack_bytes ? slack : 0;
+  return batch.input_offset && !setting.compressed ? clone_slack_bytes(part_bytes) : 0;
 }
 
 // For a merge; and for --size on compressed parts, which `place` enforces once sizes are known.
@@ -155,6 +150,11 @@ class ByParts final : public CutRule {
 };
 
 }  // namespace
+
+uint64_t clone_slack_bytes(double part_bytes) {
+  const auto slack = static_cast<uint64_t>(part_bytes * 0.018);
+  return slack >= 128 * io::KiB ? slack : 0;
+}
 
 std::unique_ptr<CutRule> make_cut_rule(const RuleSetting& setting) {
   if (setting.make_own_rule) return setting.make_own_rule();

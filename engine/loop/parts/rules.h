@@ -42,6 +42,10 @@ struct RuleSetting {
   std::function<std::unique_ptr<CutRule>()> make_own_rule;  // instead of `rule`
 };
 
+// How far a cut may move so that the next part can be cloned: most of the 2% by which a part may be off, or
+// 0 where that is too little to find such a cut.
+uint64_t clone_slack_bytes(double part_bytes);
+
 std::unique_ptr<CutRule> make_cut_rule(const RuleSetting& setting);
 
 }  // namespace cleave::engine

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
@@ -82,9 +83,10 @@ size_t RowCells::join(TextBuilder& out, bool strict) {
       (layout_->dialect.delimiter != delimiter && text_.find(delimiter) != std::string_view::npos))
     return join_recast(out, strict);
 
-  char* const begin = out.reserve(text_.size() + layout_->cell_of_column.size() + constant_text_.size());
+  char* const begin = out.reserve(text_.size() + table_.width() + constant_text_.size());
   char* at = begin;
-  for (const size_t index : layout_->cell_of_column) {
+  for (const auto [index, empty_before] : layout_->sources) {
+    if (empty_before != 0) at = std::fill_n(at, empty_before, delimiter);
     const std::string_view from = cell(index);
     // A copy of fixed size is one move, and a Text has slack for it on both sides.
     std::memcpy(at, from.data(), 32);
@@ -101,8 +103,9 @@ size_t RowCells::join_recast(TextBuilder& out, bool strict) {
   const simd::Dialect& dialect = table_.dialect();
   const bool may_keep_cells = !strict && quotes_alike(layout_->dialect, dialect);
   recast_.clear();
-  for (const size_t& index : layout_->cell_of_column) {
-    if (&index != layout_->cell_of_column.data()) recast_ += delimiter_text(dialect);
+  for (bool is_first = true; const auto [index, empty_before] : layout_->sources) {
+    for (size_t left = empty_before + (std::exchange(is_first, false) ? 0 : 1); left > 0; --left)
+      recast_ += delimiter_text(dialect);
     const std::string_view from = cell(index);
     if (index >= first_constant || (may_keep_cells && !breaks_out_of_cell(from, dialect))) {
       recast_ += from;
