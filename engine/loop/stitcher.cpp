@@ -67,8 +67,7 @@ void Stitcher::stitch(Block& block) {
 
   const uint64_t line_feeds = block.summary.records + block.summary.inner_lines;
   const bool lets_go = lets_unfinished_go(block);
-  const bool queues =
-      skip_last_ != 0 && !front.goes_on && carried_start(carry_ends_.size()) > block.size_bytes;
+  const bool queues = carried_start(carry_ends_.size()) > block.size_bytes;
   if ((block.summary.records == 0 || queues) && !front.last && !lets_go) {
     carry_on(block, front.begin, front.end);
     carry_line_feeds_ += line_feeds;
@@ -205,8 +204,8 @@ void Stitcher::measure_carry(Block& block) const {
   }
 }
 
-// Under a large --skip-last, putting the whole carry before each block would take quadratic time. Instead
-// the block's bytes have joined the carry, and it gets the oldest records that are too early to be skipped.
+// Putting a carry of many blocks before each block would take quadratic time. Instead the block's bytes have
+// joined the carry, and it gets the oldest records, which are too early to be skipped or to be a trailer.
 void Stitcher::swap_with_oldest(Block& block, uint64_t carry_end_offset) {
   const simd::Dialect& dialect = block.dialect();
   const auto bytes_of = [&](size_t first, size_t end) {

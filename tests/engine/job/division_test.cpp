@@ -65,9 +65,17 @@ TEST_F(Sliced, AnErrorCountsRecordsAndLinesFromTheInputsStart) {
   EXPECT_EQ(error.position().line, 8002U);
 }
 
-using SkipLast = Sliced;
+using HeldBack = Sliced;
 
-TEST_F(SkipLast, LeavesOutRecordsThatFillManyBlocks) {
+TEST_F(HeldBack, ALineLikeATrailerIsARowIfOneFollowsManyBlankLines) {
+  const std::string start = header + rows_of(50, "a");
+  const std::string end = "(50 rows)\n" + std::string(1000, '\n');
+  EXPECT_EQ(merged({start + end}), start);
+  EXPECT_EQ(merged({start + end + rows_of(50, "b") + end}, "--ragged"),
+            start + "(50 rows)\n" + rows_of(50, "b"));
+}
+
+TEST_F(HeldBack, SkipLastLeavesOutRecordsThatFillManyBlocks) {
   for (const std::string note : {"plain", "\"a\nb\"", "before a blank line\n"}) {
     const std::string text = header + rows_of(900, note);
     const std::string kept = merged({header + rows_of(600, note)});
@@ -77,7 +85,7 @@ TEST_F(SkipLast, LeavesOutRecordsThatFillManyBlocks) {
   }
 }
 
-TEST_F(SkipLast, KeepsThePositionsOfErrors) {
+TEST_F(HeldBack, SkipLastKeepsThePositionsOfErrors) {
   // The first is found as the record is read, the second only once it is known not to be skipped.
   for (const std::string& fault : {std::string("1,\"a\nb\"c\n"), "1," + std::string(2000, 'x') + '\n'}) {
     put("in.csv", header + rows_of(500, "\"a\nb\"") + fault + rows_of(500, "d"));
