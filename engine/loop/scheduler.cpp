@@ -91,7 +91,7 @@ class Scheduler {
       advance(lock, std::move(ready_.extract(ready_.begin()).mapped()));
     } else if (OpenTask* ended = find_task(has_ended)) {
       close(lock, *ended);
-    } else if (OpenTask* open = has_room() ? find_task(has_more) : nullptr) {
+    } else if (OpenTask* open = has_room() ? task_to_claim_from() : nullptr) {
       claim(lock, *open);
     } else if (can_open()) {
       open_task(lock);
@@ -109,6 +109,19 @@ class Scheduler {
   OpenTask* find_task(bool (*wanted)(const OpenTask&)) {
     const auto found = std::ranges::find_if(tasks_, wanted);
     return found == tasks_.end() ? nullptr : &*found;
+  }
+
+  // The earliest task gets a few blocks, and further workers spread over tasks. Many blocks of one task would
+  // only queue for the same file.
+  OpenTask* task_to_claim_from() {
+    constexpr size_t enough_blocks = 4;
+    OpenTask* least_busy = nullptr;
+    for (OpenTask& task : tasks_) {
+      if (!has_more(task)) continue;
+      if (task.in_flight < enough_blocks) return &task;
+      if (least_busy == nullptr || task.in_flight < least_busy->in_flight) least_busy = &task;
+    }
+    return can_open() ? nullptr : least_busy;
   }
 
   bool has_room() const { return in_flight_ < schedule_.most_blocks; }

@@ -73,7 +73,8 @@ class BoundFinder {
   }
 
   Cursor open(const io::Entry& entry, uint64_t begin, uint64_t size_bytes) const {
-    const io::ReadRange range{begin, std::min(begin + size_bytes, entry.size_bytes)};
+    const io::ReadRange range{
+        .first_offset = begin, .last_end = std::min(begin + size_bytes, entry.size_bytes), .peek = true};
     Cursor cursor(io::open_source(run_.io(), std::span(&entry, 1), range));
     cursor.next_input();
     return cursor;
@@ -113,9 +114,10 @@ class BoundFinder {
     std::optional<uint64_t> first;
     bool quote_closed = false;
     const uint64_t end = std::min(entry.size_bytes, line + std::max<uint64_t>(slack, step_bytes));
+    // The bytes past a step show the line that starts at its end.
+    Cursor cursor = open(entry, line, end - line + io::page_bytes);
     for (uint64_t offset = line; offset < end; offset += step_bytes) {
-      // The bytes past the step show the line that starts at its end.
-      Cursor cursor = open(entry, offset, step_bytes + io::page_bytes);
+      if (offset != line) cursor.skip(step_bytes);
       const std::string_view bytes = cursor.peek(step_bytes + io::page_bytes).bytes;
       const std::string_view step = bytes.substr(0, std::min<uint64_t>(step_bytes, end - offset));
       const bool differ = states[0] != states[1];
