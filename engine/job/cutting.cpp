@@ -47,17 +47,17 @@ PartForm make_form(const Cutting& cutting, io::Encoder* encoder) {
 bool has_recount(const Cutting& cutting) { return cutting.recount != nullptr; }
 Task range_of(const Cutting& cutting) { return cutting.range.value_or(whole_table(*cutting.table)); }
 
-// ext4 serialises buffered writes to one file, so large plain parts are written side by side. Small ones are
-// anyway, as the blocks in flight span several.
+// ext4 serialises buffered writes to one file, so large plain parts are written side by side. Smaller ones
+// overlap anyway, through the blocks in flight and the background splices.
 bool is_worth_slicing(Run& run, const Cutting& cutting, uint64_t parts) {
   const std::vector<io::Entry>& inputs = cutting.table->inputs().entries;
-  const uint64_t least_part_bytes = 128 * run.harness().block_bytes;
+  const uint64_t least_part_bytes = 512 * run.harness().block_bytes;
   const uint64_t bytes = total_size(inputs);
   // An observer could not unlearn what a wrong bound showed it, and --skip-last may reach across a bound.
   return run.job().command == Command::split && !cutting.range && !cutting.observer && !run.wrap_sources &&
          run.job().format.skip_last_records == 0 && cutting.codec() == io::Codec::none &&
          !io::is_url(inputs.front().path) && bytes / parts >= least_part_bytes &&
-         bytes / inputs.size() >= least_part_bytes / 4;
+         bytes / inputs.size() >= least_part_bytes / 16;
 }
 
 // The bounds of a table's slices. Only --parts has more than one, since the other rules cannot tell where a

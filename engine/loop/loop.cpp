@@ -73,9 +73,12 @@ void run_loop(Run& run, std::span<const Task> tasks, const std::function<Consume
   // Tasks already decode side by side; a lone one needs threads to get at its later inputs.
   const bool decodes_ahead =
       tasks.size() == 1 && tasks[0].end_input - tasks[0].first_input > 1 && run.threads() > 1;
+  // Slices of one file need no decoder each, and a task for every thread would only multiply the read-ahead.
+  const size_t wanted_open =
+      std::ranges::all_of(tasks, &Task::has_whole_inputs) ? run.threads() : (run.threads() + 1) / 2;
   run_schedule(run.io(), {
                              .tasks = tasks.size(),
-                             .most_open_tasks = std::min<size_t>(run.threads(), most_open_tasks),
+                             .most_open_tasks = std::min(wanted_open, most_open_tasks),
                              .most_blocks = size_t{2} * run.threads(),
                              .start =
                                  [&](size_t task, const std::stop_token& token) {

@@ -18,7 +18,7 @@ std::string rows_of(size_t count, std::string_view note) {
 
 class Sliced : public testing::Test, protected Jobs {
  protected:
-  // Parts of 8 KiB and more get a task each.
+  // Parts of 32 KiB and more get a task each.
   Sliced() { harness.block_bytes = 64; }
 
   std::string rows_in_parts() const {
@@ -34,13 +34,13 @@ class Sliced : public testing::Test, protected Jobs {
 TEST_F(Sliced, PartsAreEvenAndWholeOnAnyNumberOfThreads) {
   for (const std::string note : {"plain", "\"\"", "\"a\n1,b\n\"", "\"\n\"", "\",\n\"\"\n,\"", "5\" disk"}) {
     SCOPED_TRACE(note);
-    const std::string rows = rows_of(5000, note);
-    put("in.csv", header + rows + "\n(5000 rows affected)\n");
+    const std::string rows = rows_of(20'000, note);
+    put("in.csv", header + rows + "\n(20000 rows affected)\n");
     const std::string split = "split in.csv --output=out --parts=5 --overwrite --header --quote=\"";
-    EXPECT_EQ(run(split + " --threads=1").rows, 5000U);
+    EXPECT_EQ(run(split + " --threads=1").rows, 20'000U);
     const Texts alone = parts();
     for (const PartReport& part : run(split + " --threads=4").parts)
-      EXPECT_NEAR(static_cast<double>(part.rows), 1000, 22);
+      EXPECT_NEAR(static_cast<double>(part.rows), 4000, 82);
     EXPECT_EQ(parts().size(), 5U);
     EXPECT_TRUE(parts() == alone);
     EXPECT_TRUE(rows_in_parts() == rows);
@@ -58,11 +58,11 @@ TEST_F(Sliced, AQuotedFieldThatLooksLikeRowsStaysInOnePart) {
 }
 
 TEST_F(Sliced, AnErrorCountsRecordsAndLinesFromTheInputsStart) {
-  put("in.csv", header + rows_of(4000, "\"a\nb\"") + "1,\"a\nb\"c\n" + rows_of(100, "d"));
+  put("in.csv", header + rows_of(20'000, "\"a\nb\"") + "1,\"a\nb\"c\n" + rows_of(100, "d"));
   const Error error = error_of("split in.csv --output=out --parts=4").value_or(Error(Code::internal, "", ""));
   EXPECT_EQ(error.code(), Code::bad_data);
-  EXPECT_EQ(error.position().record, 4002U);
-  EXPECT_EQ(error.position().line, 8002U);
+  EXPECT_EQ(error.position().record, 20'002U);
+  EXPECT_EQ(error.position().line, 40'002U);
 }
 
 using HeldBack = Sliced;
