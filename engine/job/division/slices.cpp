@@ -72,9 +72,11 @@ class BoundFinder {
     return std::min(static_cast<uint64_t>(fraction * static_cast<double>(starts_.back())), starts_.back());
   }
 
+  // A search of several steps mostly ends early, so it asks for no read-ahead.
   Cursor open(const io::Entry& entry, uint64_t begin, uint64_t size_bytes) const {
-    const io::ReadRange range{
-        .first_offset = begin, .last_end = std::min(begin + size_bytes, entry.size_bytes), .peek = true};
+    const io::ReadRange range{.first_offset = begin,
+                              .last_end = std::min(begin + size_bytes, entry.size_bytes),
+                              .peek = size_bytes > step_bytes};
     Cursor cursor(io::open_source(run_.io(), std::span(&entry, 1), range));
     cursor.next_input();
     return cursor;
