@@ -62,7 +62,7 @@ std::shared_ptr<const Layout> Table::fit(Cursor& cursor, size_t input) const {
   }
   if (!is_first) require_fit(opening, input);
   if (is_first && bom_) encodings_.look_at(input, 0, io::utf8_bom);
-  const std::shared_ptr<const Layout> layout = is_first ? first_layout_ : lay_out(opening);
+  std::shared_ptr<const Layout> layout = is_first ? first_layout_ : lay_out(opening);
   if (has_header() && inputs_->entries.size() > 1) cache_layout(cursor, opening, layout);
   return layout;
 }

@@ -62,7 +62,7 @@ TEST_F(Plans, ResplitCompressedFilesInOneRoundWithEveryTaskAtWork) {
   EXPECT_EQ(commit().parts.size(), 18U);
 }
 
-TEST_F(Plans, LetNoTaskReadMuchMoreThanItsShare) {
+TEST_F(Plans, LetNoTaskReadMuchMoreThanItsSlice) {
   const size_t size_bytes = get("in.csv").size();
   for (const char* rule : {"rows=7", "parts=8", "size=500"}) {
     plan({rule, "overwrite"}, 4);
