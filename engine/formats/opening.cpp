@@ -8,6 +8,7 @@
 #include "formats/binary.h"
 #include "formats/delimited/cells.h"
 #include "formats/delimited/dialect/dialect.h"
+#include "formats/delimited/dialect/quoting.h"
 #include "formats/delimited/header/text_header.h"
 #include "formats/delimited/header/titles.h"
 #include "formats/delimited/non_rows.h"
@@ -46,6 +47,8 @@ class OpeningReader {
     const Sample sample = sample_from(at_);
     opening_.dialect = sample.dialect;
     if (!is_enough(sample.rows)) return std::nullopt;
+    opening_.start = rest();
+    opening_.start_is_whole = head_.whole;
     opening_.has_text = !head_.whole || leading_blank_bytes(rest()) < rest().size();
     if (sample.rows.empty() && opening_.has_text)
       throw record_never_ends(exit_state(rest()).in_quotes(), path_, position(at_));
@@ -148,7 +151,11 @@ class OpeningReader {
       return width > 1 && weigh_text_header(last.rows[0], {}, dialect) == Evidence::header;
     if (width == 1 && comments.is_marked) return false;
     if (format_.header == true) return true;
-    if (weigh_header(last.rows, dialect) == Evidence::header) return format_.header != false;
+    // "# exported on Monday, 2020" is a sentence that happens to hold the delimiter.
+    const auto has_type = [&](std::string_view cell) { return is_typed(kind_of(cell, dialect)); };
+    const bool may_be_names =
+        std::ranges::none_of(last.rows[0].cells, has_type) || counts_up(last.rows[0], dialect);
+    if (may_be_names && weigh_header(last.rows, dialect) == Evidence::header) return format_.header != false;
     throw Error(Code::bad_data, path_, "this line starts with #, but it also has the cells of a row",
                 fmt::format("pass --skip {} to leave out the lines that start so, or --skip 0 to keep them",
                             lines_before(at_ + comments.end)),
@@ -211,11 +218,12 @@ class OpeningReader {
         (format_.header == true || (as_they_stand == Evidence::header && first.cells.size() == 2))) {
       return blanks;
     }
-    throw Error(Code::bad_data, path_, "this line has only one cell, so it may be a title",
-                fmt::format("pass --skip {} to leave it out, or --skip {} to keep it{}",
-                            lines_before(offset_of(rows[titles])), lines_before(at_),
-                            is_full_width ? "" : "; for a file of one column, pass --delimiter none"),
-                {.line = lines_before(offset_of(first)) + 1});
+    throw Error(
+        Code::bad_data, path_, "this line has only one cell, so it may be a title",
+        fmt::format("if every file starts so, pass --skip {} to leave it out; or pass --skip {} to keep it{}",
+                    lines_before(offset_of(rows[titles])), lines_before(at_),
+                    is_full_width ? "" : "; for a file of one column, pass --delimiter none"),
+        {.line = lines_before(offset_of(first)) + 1});
   }
 
   void refuse_second_header(Rows rows) const {
@@ -304,6 +312,15 @@ class OpeningReader {
 }  // namespace
 
 bool starts_with_sep(std::string_view line) { return folded_name(line.substr(0, 4)) == "sep="; }
+
+std::optional<simd::Dialect> requoted(const Opening& opening, const simd::Dialect& other,
+                                      simd::ScanFunction scan) {
+  simd::Dialect dialect = other;
+  dialect.delimiter = opening.dialect.delimiter;
+  dialect.cr_ends_records = opening.dialect.cr_ends_records;
+  const Sample sample = take_sample(scan, dialect, opening.start, 100);
+  return fits_unasked(sample, opening.start, opening.start_is_whole) ? std::optional(dialect) : std::nullopt;
+}
 
 Opening read_opening(Cursor& cursor, const std::string& path, const Format& format,
                      const Expectation& expectation, simd::ScanFunction scan) {

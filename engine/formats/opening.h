@@ -36,6 +36,9 @@ struct Opening {
   std::vector<std::vector<std::string>> header_rows;  // the cells as written; none without a header
   std::vector<std::string> names;
 
+  std::string start;  // what the dialect was decided on
+  bool start_is_whole = false;
+
   Evidence evidence = Evidence::none;
   std::string first_row;         // as written; empty if there is none
   std::vector<ValueKind> kinds;  // of the columns
@@ -52,6 +55,10 @@ struct Expectation {
 
 // As the line does in which Excel names the delimiter.
 bool starts_with_sep(std::string_view line);
+
+// The file's dialect with the quoting of `other`, if nothing at its start speaks against that.
+std::optional<simd::Dialect> requoted(const Opening& opening, const simd::Dialect& other,
+                                      simd::ScanFunction scan);
 
 // `format.kind` must be set. Takes nothing from the cursor. Unless a flag says otherwise, the first record is
 // read as a header if it is not plainly data: the caller must see to the evidence.

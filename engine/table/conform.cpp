@@ -48,8 +48,7 @@ std::optional<TableSchema> Table::read_schema(const io::Entry& part, bool is_hea
     return has_header() && describe_difference(columns_, names).empty();
   };
   // Quoting that was found in tonight's files is no evidence about the part.
-  const simd::Dialect expected =
-      format_.quote || format_.escape ? dialect_ : simd::Dialect{dialect_.delimiter, '"'};
+  const simd::Dialect expected = states_quoting() ? dialect_ : simd::Dialect{dialect_.delimiter, '"'};
   const Expectation expectation{&expected, schema().writes_header ? 0 : width(), is_known};
   const Opening opening = read_opening(cursor, part.path, format, expectation, run_.scan());
   if (!opening.has_text) return std::nullopt;
@@ -80,10 +79,21 @@ void Table::conform(const TableSchema& earlier, const std::string& where) {
   if (earlier.kind != kind())
     refuse(fmt::format("is {}, but {} is {}", kind_name(kind()), where, kind_name(earlier.kind)));
   if (earlier.writes_header != schema().writes_header)
-    refuse(
-        fmt::format("its parts would have {} header, unlike {}", earlier.writes_header ? "no" : "a", where));
+    throw Error(
+        Code::mismatch, path(first_input_),
+        fmt::format("its parts would have {} header, unlike {}", earlier.writes_header ? "no" : "a", where),
+        "if its first record was misjudged, pass --header or --no-header; otherwise write it somewhere else");
   if (format_.line_end && crlf_ != earlier.crlf)
     refuse(fmt::format("--line-end differs from the line ends of {}", where));
+  // A file that shows no quoting of its own has that of its table.
+  if (!states_quoting() && quotes_alike(first_.dialect, {.quote = '"'}) &&
+      !quotes_alike(dialect_, earlier.dialect)) {
+    if (const std::optional<simd::Dialect> dialect = requoted(first_, earlier.dialect, run_.scan())) {
+      first_.dialect = *dialect;
+      dialect_ = {dialect_.delimiter, dialect->quote, dialect->escape};
+      dialect_.escapes_only_in_quotes = dialect->escapes_only_in_quotes;
+    }
+  }
   // Converting either way would change what \N says.
   if (escapes_everywhere(dialect_) != escapes_everywhere(earlier.dialect)) {
     throw Error(Code::mismatch, path(first_input_),

@@ -78,11 +78,27 @@ Opening Table::read_later(Cursor& cursor, size_t input) const {
   Format format = format_;
   if (kind() != Format::Kind::csv) format.header = has_header();
   Opening opening = read(cursor, input, format);
+  settle_quoting(opening, input);
   if (!is_undecided(opening, format)) return opening;
   if (!has_header() && opening.evidence == Evidence::none) return read(cursor, input, without_header(format));
   // Without --union, names that the table does not know are refused as other columns.
   if (has_header() && (!run_.job().union_columns || shares_a_name(names_, opening.names))) return opening;
   throw undecided(opening, path(input));
+}
+
+// Cells are rewritten into the table's quoting only if the file itself shows that it has another.
+void Table::settle_quoting(Opening& opening, size_t input) const {
+  if (states_quoting() || !opening.has_text || quotes_alike(opening.dialect, dialect_)) return;
+  const std::optional<simd::Dialect> dialect = requoted(opening, dialect_, run_.scan());
+  if (!dialect) return;
+  const std::string_view telling = dialect->quote != opening.dialect.quote ? "'" : R"(\\)";
+  if (opening.start.find(telling) != std::string::npos) {
+    throw Error(Code::bad_data, path(input),
+                "it reads evenly, but differently, with the quoting of " + path(first_input_) +
+                    " and with that of the output",
+                "say which the inputs have with --quote and --escape");
+  }
+  opening.dialect = *dialect;
 }
 
 // Files of one table start alike if they have a header, and otherwise only by chance or as copies.

@@ -73,7 +73,9 @@ void Table::cache_layout(Cursor& cursor, const Opening& opening,
   const std::string_view start = cursor.peek(opening.preamble.size_bytes + 1).bytes;
   const std::string_view preamble = start.substr(0, opening.preamble.size_bytes);
   // Quoting other than the table's needs evidence in each file.
-  if (!quotes_alike(opening.dialect, first_.dialect)) return;
+  if (!states_quoting() &&
+      !(quotes_alike(opening.dialect, first_.dialect) && quotes_alike(opening.dialect, dialect_)))
+    return;
   if (opening.first_row.empty() || !(preamble.ends_with('\n') || preamble.ends_with('\r'))) return;
   CachedLayout known{std::string(preamble.ends_with('\n') ? preamble : start), layout};
   const std::lock_guard lock(mutex_);
@@ -127,7 +129,9 @@ void Table::require_same_kind(Cursor& cursor, size_t input) const {
 bool Table::starts_like_a_row(Cursor& cursor) const {
   const std::string_view start = cursor.peek(std::max<size_t>(quoting_sample_bytes(*inputs_), 1024)).bytes;
   const bool may_hide_delimiter = format_.kind == Format::Kind::csv && first_.width == 1;
-  if (format_.skip_lines || may_hide_delimiter || start.starts_with(io::utf8_bom) || start.starts_with('#'))
+  const bool may_lend_quoting = !states_quoting() && !quotes_alike(first_.dialect, dialect_);
+  if (format_.skip_lines || may_hide_delimiter || may_lend_quoting || start.starts_with(io::utf8_bom) ||
+      start.starts_with('#'))
     return false;
   const Sample sample =
       take_sample(run_.scan(), bare_layout_->dialect, start.substr(0, start.find('\n') + 1), 1);
@@ -154,7 +158,7 @@ void Table::require_nothing_lost(const Opening& opening, size_t input) const {
                   ? fmt::format("its title lines differ from those of {}, so removing it would lose them",
                                 path(first_input_))
                   : "has title or comment lines, which would be lost with it",
-              fmt::format("if every file starts with {0} such lines, pass --skip {0} to drop them{1}", above,
+              fmt::format("if every file starts so, pass --skip {0} to drop them{1}", above,
                           format_.keep_title ? "" : " or --keep-title to keep them"),
               {.line = 1});
 }

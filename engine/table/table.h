@@ -119,12 +119,14 @@ class Table {
   void set_dialect(const simd::Dialect& dialect);
   void compose();
   std::optional<bool> is_utf8() const;
+  bool states_quoting() const { return format_.quote || format_.escape; }
   size_t source_column() const { return column_count_; }
 
   // first_record.cpp
   Opening read(Cursor& cursor, size_t input, const Format& format) const;
   Opening read_first(Cursor& cursor, size_t input) const;
   Opening read_later(Cursor& cursor, size_t input) const;
+  void settle_quoting(Opening& opening, size_t input) const;
   Evidence header_evidence_from_others(const Opening& opening, size_t input) const;
   bool is_known_header(const std::vector<std::string>& names) const;
 

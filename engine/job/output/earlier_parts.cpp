@@ -15,24 +15,23 @@ namespace {
 
 enum class Likeness { same_template, other_extension, other_stem, no_part };
 
-Likeness likeness_of(const Job& job, const PartNames& names, std::string_view path) {
+Likeness likeness_of(const Job& job, const PartNames& names, std::string_view path, bool is_in_place) {
   const std::string_view name = io::base_name(path);
   const auto has_number = [&](const PartNames& some) {
     return some.number_in(name).value_or(UINT64_MAX) < some.first_wide_number();
   };
   if (has_number(names)) return Likeness::same_template;
   if (has_number(part_names_like(path, job.name_template))) return Likeness::other_extension;
-  // split names its parts after its input, and tonight's may be called otherwise.
+  // Tonight's input or --name may differ. In place, such a name may be a source's.
   const auto [stem, extension] = take_name_apart(path);
   const PartNames by_stem("", stem.substr(0, stem.rfind('_')), extension, io::Codec::none);
-  return job.command != Command::compact && !io::is_hidden_name(name) && has_number(by_stem)
-             ? Likeness::other_stem
-             : Likeness::no_part;
+  return !is_in_place && !io::is_hidden_name(name) && has_number(by_stem) ? Likeness::other_stem
+                                                                          : Likeness::no_part;
 }
 
 // The likeliest first.
 std::vector<std::pair<Likeness, io::Entry>> list_parts(Run& run, const Table& table,
-                                                       const std::string& folder) {
+                                                       const std::string& folder, bool is_in_place) {
   const std::vector<std::string>& keys = table.key_names();
   const PartNames names(run.job().name_template, table.inputs(), io::Codec::none);
   io::Listing listing =
@@ -42,7 +41,7 @@ std::vector<std::pair<Likeness, io::Entry>> list_parts(Run& run, const Table& ta
   sort_naturally(listing.files, with_slash(folder).size());
   std::vector<std::pair<Likeness, io::Entry>> parts;
   for (io::Entry& file : listing.files) {
-    const Likeness likeness = likeness_of(run.job(), names, file.path);
+    const Likeness likeness = likeness_of(run.job(), names, file.path, is_in_place);
     if (likeness != Likeness::no_part) parts.emplace_back(likeness, std::move(file));
   }
   std::ranges::stable_sort(parts, {}, [](const auto& part) { return part.first; });
@@ -71,12 +70,12 @@ void adopt_quoting_if_shown(const Table& table, std::span<const std::pair<Likene
 }  // namespace
 
 std::optional<EarlierParts> find_earlier_parts(Run& run, const Table& table, const std::string& folder) {
-  const auto parts = list_parts(run, table, folder);
   // In place, if every part is rewritten, --union may change the columns.
   const auto is_replaced = [&](const auto& part) { return is_input(table, part.second); };
   const bool is_in_place =
       run.job().delete_source &&
       canonical_of(run, std::string(io::folder_of(table.path(0)))) == canonical_of(run, folder);
+  const auto parts = list_parts(run, table, folder, is_in_place);
   if (is_in_place && run.job().union_columns && std::ranges::all_of(parts, is_replaced)) return std::nullopt;
 
   for (const auto& [likeness, part] : parts) {

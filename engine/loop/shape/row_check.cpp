@@ -180,8 +180,8 @@ std::optional<Error> error_for(const RowProblem& problem, Run& run, const Table&
       return refusal(
           fmt::format("has {} for {}", counted(count_cells(run.scan(), span.layout->dialect, text), "cell"),
                       counted(span.layout->width, "column")),
-          is_last ? "the file may be cut off; if this is a trailer, pass --skip-last 1, and if it is a row, "
-                    "--ragged"
+          is_last ? "the file may be cut off; if every file ends in such a trailer, pass --skip-last 1, and "
+                    "if it is a row, --ragged"
                   : "mend the row, or pass --ragged if the table's rows are meant to differ");
     }
     case ProblemKind::nul_byte:
@@ -193,7 +193,8 @@ std::optional<Error> error_for(const RowProblem& problem, Run& run, const Table&
                      "mend the line; the file may be cut off, or no JSON Lines at all");
     case ProblemKind::not_utf8:
       return refusal("is not UTF-8, which the loader needs",
-                     "if the file is in another encoding, name that with --encoding");
+                     "convert it alone first, with cleave merge --encoding NAME; if all files have that "
+                     "encoding, pass it here");
     default:
       return std::nullopt;
   }
@@ -214,7 +215,9 @@ void refuse_cut_off_pipe(Run& run, const Table& table, const Block& block, const
                                                    std::min(layout.width, layout.row_width);
   if (is_whole || table.drops(text, layout.dialect)) return;
   throw Error(Code::bad_data, table.path(span.input), "is cut off: it ends inside a row",
-              "see whether the program that feeds it has failed; --from COMMAND checks that",
+              run.job().from.empty()
+                  ? "see whether the program that feeds it has failed; --from COMMAND checks that"
+                  : "if its last row is meant to be short, pass --ragged",
               block.position(span, begin));
 }
 

@@ -22,7 +22,8 @@ const Addition additions[] = {
   {"SparksEscape", "id,t\n1,\"\\\"a\\\" b\"\n", "id,t\n2,\"c\"\"\"\n", "", "id,t\n2,\"c\\\"\"\n"},
   {"SparksEscapeAfterPlainParts", "id,t\n1,a\n", "id,t\n2,\"\\\"c\\\" d\"\n", "", "id,t\n2,\"\"\"c\"\" d\"\n"},
   {"EscapesAfterPlainParts", "id,t\n1,a\n", "id,t\n2,a\\,b\n3,\\N\n", "", "has backslash escapes", true},
-  {"NoEscapesAfterPartsWithThem", "id,t\n2,a\\,b\n3,c\n", "id,t\n4,\\N\n", "", "--escape", true},
+  {"NoEscapesAfterPartsWithThem", "id,t\n2,a\\,b\n3,c\n", "id,t\n4,\\N\n", "", "id,t\n4,\\N\n"},
+  {"SingleQuotesThatOnlyThePartsShow", "id,t\n1,'a,b'\n2,'c,d'\n", "id,t\n3,'e'\n", "", "id,t\n3,'e'\n"},
   {"NoHeader", "1,a\n", "2;b\n", "", "2,b\n"},
   {"StatedNoHeader", "a,b\n1,2\n", "c,d\n3,4\n", "--no-header", "c,d\n3,4\n"},
   {"DroppedHeader", "id,qty\n1,5\n", "qty,id\n7,2\n", "--drop-header", "2,7\n"},
@@ -80,6 +81,25 @@ TEST(OneTableQuoting, OfOneFileIsNotLentToTheNext) {
   jobs.put("in/c.csv", "id,t\n3,\"\\\\server\\share\"\n");
   jobs.run("merge in --output=all");
   EXPECT_EQ(jobs.get("all"), "id,t\n1,a\n2,\"\"\"b\"\" c\"\n3,\"\\\\server\\share\"\n");
+}
+
+TEST(OneTableQuoting, IsNotGuessedForACellThatWouldChange) {
+  const Jobs jobs;
+  jobs.put("in/a.csv", "id,t\n1,\"\\\"b\\\" c\"\n");
+  jobs.put("in/b.csv", "id,t\n2,\"plain, text\"\n");
+  jobs.put("in/c.csv", "id,t\n3,\"\\\\server\"\n");
+  EXPECT_TRUE(jobs.refuses("merge in --output=all --for=bigquery", Code::bad_data, {"c.csv", "--escape"}));
+  jobs.run("merge in --output=all --for=bigquery --escape=spark");
+  EXPECT_EQ(jobs.get("all"), "id,t\n1,\"\"\"b\"\" c\"\n2,\"plain, text\"\n3,\"\\server\"\n");
+}
+
+TEST(OneTableByName, AnotherTemplateKeepsToTheSameTable) {
+  const Jobs jobs;
+  jobs.put("in/a.csv", "id,t\n1,a\n");
+  jobs.run("compact in --output=out --name=one_{n}.csv");
+  jobs.put("in/a.csv", "t,id\nb,2\n");
+  jobs.run("compact in --output=out --name=two_{n}.csv --append");
+  EXPECT_EQ(jobs.get("out/two_00000.csv"), "id,t\n2,b\n");
 }
 
 TEST(OneTableByKey, ANewFolderTakesTheFormOfTheOthers) {

@@ -110,14 +110,19 @@ void refuse_undoubled_quotes(const Sample& sample, const std::string& path) {
 
 }  // namespace
 
+bool fits_unasked(const Sample& sample, std::string_view text, bool whole) {
+  const bool has_other_quotes =
+      sample.dialect.quote != '"' && any_cell(sample, [](auto cell) { return cell.starts_with('"'); });
+  return fits_well(sample, text, whole) && !has_other_quotes &&
+         !(sample.dialect.escape && has_doubled_quote(sample));
+}
+
 Sample choose_quoting(std::string_view text, bool whole, const Format& format, const simd::Dialect& stated,
                       const simd::Dialect* usual, const QuotingSampler& sample_with,
                       const std::string& path) {
   if (usual != nullptr && !quotes_alike(*usual, stated)) {
     Sample sample = sample_with(*usual);
-    const bool has_other_quotes =
-        usual->quote != stated.quote && any_cell(sample, [](auto cell) { return cell.starts_with('"'); });
-    if (fits_well(sample, text, whole) && !has_other_quotes && !has_doubled_quote(sample)) return sample;
+    if (fits_unasked(sample, text, whole)) return sample;
   }
   Sample first = sample_with(stated);
   if (fits(first, text, whole)) return first;

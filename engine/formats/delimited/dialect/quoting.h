@@ -22,6 +22,9 @@ Sample choose_quoting(std::string_view text, bool whole, const Format& format, c
 // A quick look at the start of an input: whether it is sure to read well in this dialect.
 bool is_plainly_quoted_as(std::string_view text, const simd::Dialect& dialect);
 
+// Whether a file may be read with the sample's quoting, because other files have that.
+bool fits_unasked(const Sample& sample, std::string_view text, bool whole);
+
 // Empty for the default.
 std::string describe_quoting(const simd::Dialect& dialect);
 

@@ -101,9 +101,10 @@ Evidence weigh_counting_header(const Row& first, Rows below, const std::vector<K
 
 bool is_unit(std::string_view text) {
   static constexpr std::string_view units[] = {
-      "%",  "s",   "ms",  "sec", "min", "h",   "m",    "mm",  "cm",  "km",     "g",
-      "kg", "mg",  "t",   "l",   "ml",  "V",   "mV",   "W",   "kW",  "kWh",    "Hz",
-      "Pa", "hPa", "kPa", "bar", "ppm", "deg", "degC", "EUR", "USD", "\u20AC", "$"};
+      "%",   "s",   "ms",  "sec", "min", "h",    "m",   "mm",  "cm",     "km", "g",   "kg",
+      "mg",  "t",   "l",   "ml",  "V",   "mV",   "W",   "kW",  "kWh",    "Hz", "lb",  "lbs",
+      "oz",  "ft",  "mi",  "mph", "psi", "rpm",  "dB",  "mA",  "ns",     "us", "GBP", "Pa",
+      "hPa", "kPa", "bar", "ppm", "deg", "degC", "EUR", "USD", "\u20AC", "$"};
   const bool is_bracketed =
       (text.starts_with('[') && text.ends_with(']')) || (text.starts_with('(') && text.ends_with(')'));
   const bool is_ratio = text.size() <= 8 && text.find('/') != std::string_view::npos;
@@ -169,7 +170,13 @@ Evidence weigh_header(Rows rows, const simd::Dialect& dialect) {
   const std::vector<KindCounts> columns = survey(
       below, first.cells.size(), dialect, std::ranges::any_of(first.cells, has_type) ? nullptr : &first);
   if (!below.empty() && counts_up(first, dialect)) {
-    const auto alike = std::ranges::count_if(below, [&](const Row& row) { return counts_up(row, dialect); });
+    // Small figures count up by chance, and are no match for years.
+    const auto is_of_years = [&](const Row& row) {
+      return std::ranges::all_of(whole_numbers(row, dialect), is_year);
+    };
+    const auto alike = std::ranges::count_if(below, [&](const Row& row) {
+      return counts_up(row, dialect) && (is_of_years(row) || !is_of_years(first));
+    });
     if (alike * 4 <= std::ssize(below)) return weigh_counting_header(first, below, columns, dialect);
   }
   bool for_header = false;
@@ -182,7 +189,8 @@ Evidence weigh_header(Rows rows, const simd::Dialect& dialect) {
       for_header = true;
     }
   }
-  if (for_header) return for_data ? Evidence::conflict : Evidence::header;
+  if (for_header)
+    return for_data || continues_a_series(first, below, dialect) ? Evidence::conflict : Evidence::header;
   if (for_data) return has_lone_year(first, below, dialect) ? Evidence::conflict : Evidence::data;
   return weigh_text_header(first, below, dialect);
 }

@@ -67,6 +67,18 @@ class TextColumn {
             (only_below(is_beyond_ascii) || (first_.size() > 3 && only_below(has_lower))));
   }
 
+  // Whether all differ from the first only in their digits, as s1, s2 and s3 do.
+  bool is_series() const {
+    const auto without_digits = [](std::string text) {
+      std::erase_if(text, is_digit);
+      return text;
+    };
+    const std::string stem = without_digits(first_);
+    return cells_.size() >= 2 && has_digit(first_) && std::ranges::any_of(stem, is_letter) &&
+           count([&](const std::string& cell) { return has_digit(cell) && without_digits(cell) == stem; }) ==
+               cells_.size();
+  }
+
   // Whether the first has a form that names seldom have, and most cells have it too.
   bool is_alike_in_form() const {
     constexpr size_t telling_prefix_bytes = 6;
@@ -93,6 +105,13 @@ class TextColumn {
 };
 
 }  // namespace
+
+bool continues_a_series(const Row& first, Rows below, const simd::Dialect& dialect) {
+  for (size_t at = 0; at < std::min(first.cells.size(), most_text_columns); ++at) {
+    if (has_digit(first.cells[at]) && TextColumn(first, below, at, dialect).is_series()) return true;
+  }
+  return false;
+}
 
 Evidence weigh_text_header(const Row& first, Rows below, const simd::Dialect& dialect) {
   size_t filled = 0;

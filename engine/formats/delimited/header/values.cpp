@@ -34,16 +34,17 @@ bool made_of(std::string_view text, const ByteSet& allowed) {
 }
 
 bool says_nothing(std::string_view value) {
-  static constexpr std::array<std::string_view, 14> marks = {
-      "", "NULL", "null", "Null", "NA", "N/A", "n/a", "\\N", "NaN", "nan", "None", "nil", "#N/A", "-"};
-  return (value.size() <= 4 && std::ranges::find(marks, value) != marks.end()) ||
+  static constexpr std::string_view marks[] = {
+      "",    "NULL", "null", "Null", "NA",   "N/A",     "n/a",     "\\N",   "NaN",   "nan",    "None",
+      "nil", "-",    "?",    "TBD",  "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NULL!", "#NAME?"};
+  return (value.size() <= 7 && std::ranges::find(marks, value) != std::end(marks)) ||
          (value[0] == '-' && value.find_first_not_of('-') == std::string_view::npos);
 }
 
 // Signs, currencies, per cent and the brackets of accountants, on either side.
 std::string_view without_ornaments(std::string_view value) {
-  static constexpr std::array<std::string_view, 11> ornaments = {
-      "-", "+", "\u2212", "$", "\u20AC", "\u00A3", "\u00A5", "%", "(", ")", " "};
+  static constexpr std::array<std::string_view, 13> ornaments = {
+      "-", "+", "\u2212", "$", "\u20AC", "\u00A3", "\u00A5", "%", "(", ")", " ", "<", ">"};
   for (size_t before = 0; before != value.size() && !value.empty();) {
     before = value.size();
     for (const std::string_view ornament : ornaments) {
@@ -55,7 +56,10 @@ std::string_view without_ornaments(std::string_view value) {
 }
 
 bool is_number(std::string_view value) {
-  if (std::ranges::none_of(value, is_digit)) return false;
+  if (std::ranges::none_of(value, is_digit)) {
+    const std::string_view word = value.substr(value[0] == '-' || value[0] == '+' ? 1 : 0);
+    return word == "inf" || word == "Inf" || word == "Infinity";
+  }
   if (std::ranges::all_of(value, is_digit)) return true;
   if (is_letter(value.front())) return false;
   if (!is_digit(value.front()) || !is_digit(value.back())) value = without_ornaments(value);
