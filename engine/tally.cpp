@@ -78,7 +78,7 @@ void Tally::start_pass(double weight) {
 }
 
 void Tally::advance(uint64_t rows, uint64_t bytes, double weight) {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   progress_.rows += rows;
   progress_.bytes += bytes;
   weight_done_ += weight;
@@ -86,8 +86,13 @@ void Tally::advance(uint64_t rows, uint64_t bytes, double weight) {
   if (!on_progress_) return;
   const auto now = std::chrono::steady_clock::now();
   if (now < next_report_) return;
+  next_report_ = std::chrono::steady_clock::time_point::max();
+  const Progress progress = progress_;
+  lock.unlock();
+  // Calls never overlap, and the other workers do not wait for a slow one.
+  on_progress_(progress);
+  lock.lock();
   next_report_ = now + std::chrono::milliseconds(100);
-  on_progress_(progress_);
 }
 
 Progress Tally::progress() const {

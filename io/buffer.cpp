@@ -17,7 +17,6 @@
 namespace cleave::io {
 namespace {
 
-constexpr size_t most_idle_bytes = 64 * MiB;
 // One fault brings in a huge page for the price of thirty small ones. Small buffers ask for none, since the
 // kernel may have to compact memory to find it.
 constexpr size_t huge_page_bytes = 2 * MiB;
@@ -76,7 +75,7 @@ Buffer BufferPool::take(size_t size_bytes) {
 }
 
 char* BufferPool::take_held(size_t capacity) {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (std::vector<char*>& list = idle_[capacity]; !list.empty()) {
     char* memory = list.back();
     list.pop_back();
@@ -87,7 +86,15 @@ char* BufferPool::take_held(size_t capacity) {
   if (spare_bytes_ < capacity) {
     if (huge_pages_.size() == most_shared_pages) return nullptr;
     huge_pages_.reserve(most_shared_pages);
-    huge_pages_.push_back(map_huge(huge_page_bytes));
+    lock.unlock();
+    char* const page = map_huge(huge_page_bytes);
+    lock.lock();
+    if (huge_pages_.size() == most_shared_pages) {
+      lock.unlock();
+      unmap(page, huge_page_bytes);
+      return nullptr;
+    }
+    huge_pages_.push_back(page);
     spare_bytes_ = huge_page_bytes;
   }
   spare_bytes_ -= capacity;
@@ -101,9 +108,10 @@ bool BufferPool::is_shared(const char* memory) const {
 
 void BufferPool::give_back(char* memory, size_t capacity) noexcept {
   ASAN_POISON_MEMORY_REGION(memory, capacity);
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
+  const bool shared = is_shared(memory);
   try {
-    if (is_shared(memory) || idle_bytes_ + capacity <= most_idle_bytes) {
+    if (shared || idle_bytes_ + capacity <= most_idle_bytes_) {
       idle_[capacity].push_back(memory);
       idle_bytes_ += capacity;
       return;
@@ -111,7 +119,8 @@ void BufferPool::give_back(char* memory, size_t capacity) noexcept {
   } catch (const std::bad_alloc&) {
     // It is not reused, then.
   }
-  if (!is_shared(memory)) unmap(memory, capacity);
+  lock.unlock();
+  if (!shared) unmap(memory, capacity);
 }
 
 }  // namespace cleave::io

@@ -13,6 +13,7 @@ namespace cleave::io {
 Context::Context(Settings settings)
     : settings_(std::move(settings)),
       profile_(settings_.profile ? std::make_unique<Profile>() : nullptr),
+      buffers_(memory().bytes(memory_for::idle_buffers, std::max(64 * MiB, settings_.threads * 4 * MiB))),
       cpu_pool_(std::max(settings_.threads, 1U), profile()),
       io_pool_(SIZE_MAX, profile()),
       mounts_(std::make_unique<Mounts>(*this)),

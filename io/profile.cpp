@@ -17,13 +17,24 @@ int64_t read_clock_ns(clockid_t clock) {
 
 double seconds_of(int64_t ns) { return static_cast<double>(ns) / 1e9; }
 
+// Reading a CPU clock is a system call, which costs more than some steps do.
+int64_t measure_clock_cost_ns() {
+  int64_t least_ns = INT64_MAX;
+  for (int tries = 0; tries < 16; ++tries) {
+    const int64_t start_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    least_ns = std::min(least_ns, read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
+  }
+  return least_ns;
+}
+
 }  // namespace
 
-Profile::Profile() : process_start_ns_(read_clock_ns(CLOCK_PROCESS_CPUTIME_ID)) {}
+Profile::Profile()
+    : process_start_ns_(read_clock_ns(CLOCK_PROCESS_CPUTIME_ID)), clock_cost_ns_(measure_clock_cost_ns()) {}
 
-void Profile::add(StepName step, int64_t cpu_ns) {
+std::atomic<int64_t>& Profile::counter_for(StepName step) {
   const std::lock_guard lock(mutex_);
-  cpu_ns_[{step.text, step.ordered}] += cpu_ns;
+  return cpu_ns_[{step.text, step.ordered}];
 }
 
 std::vector<Profile::Total> Profile::totals() const {
@@ -41,16 +52,16 @@ std::vector<Profile::Total> Profile::totals() const {
 }
 
 void Timed::begin() {
-  // Makes the step's entry now, since end() must not allocate.
-  profile_->add(step_, 0);
-  outer_ = std::exchange(innermost, this);
   start_ns_ = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+  counter_ = &profile_->counter_for(step_);
+  outer_ = std::exchange(innermost, this);
 }
 
+// The cost of the two clock readings is left to "other".
 void Timed::end() noexcept {
   const int64_t spent_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns_;
-  profile_->add(step_, spent_ns - inner_ns_);
-  if (outer_ != nullptr) outer_->inner_ns_ += spent_ns;
+  *counter_ += std::max<int64_t>(0, spent_ns - inner_ns_ - profile_->clock_cost_ns_);
+  if (outer_ != nullptr) outer_->inner_ns_ += spent_ns + profile_->clock_cost_ns_;
   innermost = outer_;
 }
 

@@ -15,6 +15,9 @@ sweep_dep = declare_dependency(
 sweep_env = import('fs').is_dir('/dev/shm') ? {'TMPDIR': '/dev/shm'} : {}
 
 subdir('simd')
+test('io-threads', executable('thread_pool_test', 'io/thread_pool_test.cpp',
+  dependencies: [gtest_dep, io_dep], override_options: test_options))
+test('layers', find_program('python3'), args: files('layers_test.py'))
 subdir('io/read')
 subdir('io/write')
 subdir('io/commit')

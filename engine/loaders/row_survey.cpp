@@ -33,8 +33,8 @@ void RowSurvey::add(const Table& table, const Block& block) {
     require_no_stand_in(table, block, rows);
     look_at(rows);
   };
-  if (block.deals.empty()) check(block.batch.records.bytes());
-  for (const Deal& deal : block.deals) check(deal.bytes);
+  if (block.partitions.empty()) check(block.batch.records.bytes());
+  for (const Partition& partition : block.partitions) check(partition.records.bytes());
   rows_ += block.batch.records.count;
 }
 
@@ -57,12 +57,12 @@ void RowSurvey::require_no_stand_in(const Table& table, const Block& block, std:
     const size_t at = rows.find(byte);
     if (at == npos) continue;
     const Records& records = block.batch.records;
-    // Rows that have been dealt out no longer know where they came from.
+    // Partitioned rows no longer know where they came from.
     const Origin origin =
-        block.deals.empty()
+        block.partitions.empty()
             ? block.origin_of(records.before(records.boundary_up_to(records.begin + at)).count)
             : Origin{block.spans.front().input};
-    const bool knows_input = block.deals.empty() || block.spans.size() == 1;
+    const bool knows_input = block.partitions.empty() || block.spans.size() == 1;
     throw Error(
         Code::bad_data, knows_input ? table.path(origin.input) : "",
         fmt::format("a row holds the byte 0x{:02X}, which {} would take for a delimiter, quote or escape",

@@ -38,7 +38,7 @@ struct Span {
   uint64_t rows() const { return records - dropped_records.size(); }
 };
 
-// A stretch of a block, scanned from a state that may have been a guess.
+// Some of a block, scanned from a state that may have been a guess.
 struct ScanResult {
   size_t begin = 0;
   size_t end = 0;
@@ -58,15 +58,10 @@ struct Batch {
   std::shared_ptr<io::InputFile> file;
 };
 
-// A batch's records for one value of --by.
-struct Deal {
-  std::string folder;
-  std::string_view bytes;
-};
-
-// A batch's records for one lane, where they are dealt in turn.
-struct Hand {
-  size_t lane = 0;
+// A batch's records for one lane, which is a sequence of parts.
+struct Partition {
+  std::string folder;  // names the lane under --by
+  size_t lane = 0;     // numbers it in a round robin
   Records records;
 };
 
@@ -98,8 +93,7 @@ struct Block {
   // shape
   std::unique_ptr<Findings> findings;  // for inspect
   Batch batch;
-  std::vector<Deal> deals;  // instead of the batch, under --by
-  std::vector<Hand> hands;  // used instead of `batch` when records are distributed round-robin
+  std::vector<Partition> partitions;  // if there are any, they hold the records instead of `batch`
 
   std::unique_ptr<StepState> step_state;
 

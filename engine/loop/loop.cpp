@@ -1,5 +1,7 @@
 #include "loop/loop.h"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <atomic>
 #include <utility>
@@ -12,7 +14,19 @@ namespace cleave::engine {
 namespace {
 
 // Each open task holds descriptors, a decoder and buffers.
-constexpr size_t most_open_tasks = 16;
+size_t most_open_tasks(Run& run) {
+  constexpr size_t descriptors_per_task = 16;
+  rlimit descriptors{};
+  getrlimit(RLIMIT_NOFILE, &descriptors);
+  const size_t wanted = std::clamp<size_t>(descriptors.rlim_cur / descriptors_per_task, 1, run.threads());
+  return run.io().memory().count(io::memory_for::decoding_ahead, 2 * io::MiB, wanted);
+}
+
+size_t most_blocks(Run& run) {
+  // A block may be there three times: as it was read, rewritten, and encoded.
+  return run.io().memory().count(io::memory_for::blocks, 3 * run.harness().block_bytes,
+                                 size_t{2} * run.threads());
+}
 
 // Trims each batch to the rows that the task takes, and stops reading after the last of them.
 void keep_to_rows(const Task& task, Flow& flow) {
@@ -74,8 +88,8 @@ void run_loop(Run& run, std::span<const Task> tasks, const std::function<Consume
       tasks.size() == 1 && tasks[0].end_input - tasks[0].first_input > 1 && run.threads() > 1;
   run_schedule(run.io(), {
                              .tasks = tasks.size(),
-                             .most_open_tasks = std::min<size_t>(run.threads(), most_open_tasks),
-                             .most_blocks = size_t{2} * run.threads(),
+                             .most_open_tasks = most_open_tasks(run),
+                             .most_blocks = most_blocks(run),
                              .start =
                                  [&](size_t task, const std::stop_token& token) {
                                    return start(run, tasks[task], decodes_ahead ? run.threads() : 0,

@@ -41,6 +41,17 @@ struct Records {
   }
 };
 
+// Rows and their bytes, without a header and before compression.
+struct Amount {
+  uint64_t rows = 0;
+  uint64_t bytes = 0;
+
+  Amount operator+(Amount more) const { return {rows + more.rows, bytes + more.bytes}; }
+  Amount& operator+=(Amount more) { return *this = *this + more; }
+};
+
+inline Amount amount_of(const Records& records) { return {records.count, records.size_bytes()}; }
+
 class Text {
  public:
   // May be read or written past the capacity, so that short cells are copied in one move.

@@ -60,7 +60,7 @@ class FileSink final : public Sink {
         clone_probe_(clone_probe),
         one_of_many_open_(hint.one_of_many_open),
         at_once_(hint.at_once),
-        kept_(part_->writer().kept_bytes) {}
+        kept_(part_->writer().kept_bytes, part_->writer().context.memory()) {}
   ~FileSink() override {
     if (!sealed_) part_->abandon();
   }

@@ -4,7 +4,7 @@ jobs_dep = declare_dependency(
   dependencies: [gtest_dep, engine_dep, faults_dep])
 
 test('engine', executable('engine_test', 'commands/check_test.cpp', 'table/folder_columns_test.cpp', 'formats/inputs_test.cpp',
-  'loop/loop_test.cpp', 'job/one_table_test.cpp', 'job/output_test.cpp', 'loop/row_check_test.cpp', include_directories: io_private_include,
+  'loop/loop_test.cpp', 'loop/scheduler_test.cpp', 'job/one_table_test.cpp', 'job/output_test.cpp', 'loop/row_check_test.cpp', include_directories: io_private_include,
   dependencies: jobs_dep, override_options: test_options), env: sweep_env, timeout: 120)
 test('changing-inputs', executable('changing_inputs_test', 'table/changing_inputs_test.cpp',
   dependencies: jobs_dep, override_options: test_options), timeout: 120)

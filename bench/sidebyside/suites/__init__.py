@@ -4,12 +4,13 @@ from collections.abc import Callable, Mapping
 
 from ..case import Case
 from ..lab import Lab
-from . import clone, cluster, compressed, dropin, library, merge, split, stores, wide
+from . import clone, cluster, compressed, cores, dropin, library, merge, split, stores, wide
 
 SUITES: dict[str, Mapping[str, Callable[[Lab], Case]]] = {
     "split": split.CASES,
     "merge": merge.CASES,
     "compressed": compressed.CASES,
+    "cores": cores.CASES,
     "stores": stores.CASES,
     "dropin": dropin.CASES,
     "cluster": cluster.CASES,

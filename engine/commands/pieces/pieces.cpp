@@ -76,7 +76,7 @@ void copy_to_pieces(Run& run, const Table& table, const PieceJob& job, io::Desti
     task.setting.stored_bytes = task.range.size_bytes();
     task.setting.make_own_rule = [&] { return adapt_rule(*job.rule, form.prefix.size(), !table.raw()); };
   } else {
-    consumer.steps = deal_in_turn(run.io().buffers(), job.round_robin, job.only_piece);
+    consumer.steps = round_robin_steps(run.io().buffers(), job.round_robin, job.only_piece);
     if (job.only_piece) task.least_parts = job.least_pieces > *job.only_piece ? 1 : 0;
   }
   std::vector<WrittenPart> written;

@@ -1,8 +1,9 @@
 #include "commands/pieces/round_robin.h"
 
 #include <algorithm>
-#include <cstring>
 #include <memory>
+
+#include "loop/shape/partitioner.h"
 
 namespace cleave::engine {
 namespace {
@@ -12,52 +13,36 @@ struct Turn final : StepState {
   uint64_t first_lane;
 };
 
-// Where each record begins, and where the last ends. One that is unfinished counts too.
-std::vector<size_t> bounds_of(const Records& records) {
-  std::vector<size_t> bounds;
-  bounds.reserve(records.count + 2);
-  bounds.push_back(records.begin);
-  while (bounds.back() < records.end)
-    bounds.push_back(std::min(simd::first_bit(records.ends, bounds.back(), records.end), records.end - 1) +
-                     1);
-  return bounds;
-}
-
-void deal(io::BufferPool& pool, uint64_t lanes, std::optional<uint64_t> only_lane, Block& block) {
+void partition(io::BufferPool& pool, uint64_t lanes, std::optional<uint64_t> only_lane, Block& block) {
   const uint64_t first_lane = static_cast<const Turn&>(*block.step_state).first_lane;
-  const std::vector<size_t> bounds = bounds_of(block.batch.records);
-  const size_t count = bounds.size() - 1;
-  const size_t step = std::min<uint64_t>(lanes, count);
-  Text dealt(pool, block.batch.records.size_bytes());
-  dealt.clear_ends(0, dealt.capacity());
-  size_t size = 0;
-  for (size_t first = 0; first < step; ++first) {
-    const uint64_t lane = (first_lane + first) % lanes;
-    if (only_lane.value_or(lane) != lane) continue;
-    Records hand = dealt.records(size, size, 0);
-    for (size_t record = first; record < count; record += step, ++hand.count) {
-      const std::string_view bytes = block.text.bytes(bounds[record], bounds[record + 1]);
-      std::memcpy(dealt.data() + size, bytes.data(), bytes.size());
-      size += bytes.size();
-      simd::set_bit(dealt.ends(), size - 1);
+  const Records& records = block.batch.records;
+  std::vector<Route> routes;
+  routes.reserve(records.count + 1);
+  for (size_t begin = records.begin, end = 0; begin < records.end; begin = end) {
+    // The last record may be unfinished.
+    end = std::min(simd::first_bit(records.ends, begin, records.end), records.end - 1) + 1;
+    Route route{end - begin};
+    if (routes.size() >= lanes) {
+      route.partition = routes[routes.size() - lanes].partition;
+    } else if (const uint64_t lane = (first_lane + routes.size()) % lanes; only_lane.value_or(lane) == lane) {
+      route.partition = static_cast<uint32_t>(block.partitions.size());
+      block.partitions.push_back({.lane = only_lane ? 0 : lane});
     }
-    hand.end = size;
-    block.hands.push_back({only_lane ? 0 : lane, hand});
+    routes.push_back(route);
   }
-  block.text = std::move(dealt);
-  block.batch = {};
+  scatter(pool, routes, block);
 }
 
 }  // namespace
 
-std::vector<Step> deal_in_turn(io::BufferPool& pool, uint64_t lanes, std::optional<uint64_t> only_lane) {
+std::vector<Step> round_robin_steps(io::BufferPool& pool, uint64_t lanes, std::optional<uint64_t> only_lane) {
   return {
       {{"number", in_order},
        [lanes, records = uint64_t{0}](Block& block) mutable {
          block.step_state = std::make_unique<Turn>(records % lanes);
          records += block.batch.records.count;
        }},
-      {{"partition"}, [&pool, lanes, only_lane](Block& block) { deal(pool, lanes, only_lane, block); }},
+      {{"partition"}, [&pool, lanes, only_lane](Block& block) { partition(pool, lanes, only_lane, block); }},
   };
 }
 

@@ -3,13 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 
 namespace cleave::engine {
 namespace {
 
-// A block deals only a few rows to each of many lanes. They wait there until they are worth a write.
-constexpr size_t blocks_waiting_at_most = 32;
 constexpr uint64_t default_most_folders = 100'000;
 
 }  // namespace
@@ -19,63 +16,90 @@ Cutter::Cutter(Run& run, const Table& table, const RuleSetting& setting)
   if (table.key_names().empty()) lanes_.emplace_back();
 }
 
-void Cutter::cut(const Block& block, Chunks& chunks) {
-  for (const Hand& hand : block.hands) {
-    if (hand.lane >= lanes_.size()) lanes_.resize(hand.lane + 1);
-    cut_batch({hand.records}, hand.lane, chunks);
+void Cutter::cut(Block& block, Chunks& chunks) {
+  if (!table_.key_names().empty()) return hold(block, chunks);
+  for (const Partition& partition : block.partitions) {
+    if (partition.lane >= lanes_.size()) lanes_.resize(partition.lane + 1);
+    cut_batch({partition.records}, partition.lane, chunks);
   }
-  if (table_.key_names().empty()) return cut_batch(block.batch, 0, chunks);
+  cut_batch(block.batch, 0, chunks);
+}
+
+// A block has only a few rows for each of many lanes. They stay where they are until they are worth a write.
+void Cutter::hold(Block& block, Chunks& chunks) {
   const size_t block_bytes = run_.harness().block_bytes;
-  std::vector<size_t> due;
-  const auto make_due = [&](size_t lane) {
-    waiting_bytes_ -= lanes_[lane].waiting.size();
-    due.push_back(lane);
-  };
-  for (const Deal& deal : block.deals) {
-    const size_t lane = lane_for(deal.folder);
-    lanes_[lane].waiting += deal.bytes;
-    waiting_bytes_ += deal.bytes.size();
-    if (lanes_[lane].waiting.size() >= block_bytes / 4) make_due(lane);
+  HeldBlock& held = held_.emplace_back(
+      HeldBlock{std::make_shared<const Text>(std::move(block.text)), {}, block.partitions.size()});
+  held.lanes.reserve(block.partitions.size());
+  for (const Partition& partition : block.partitions) {
+    const size_t number = held.lanes.emplace_back(lane_for(partition.folder));
+    Lane& lane = lanes_[number];
+    lane.waiting.emplace_back(first_held_ + held_.size() - 1, partition.records);
+    lane.waiting_bytes += partition.records.size_bytes();
+    // Lanes that fill evenly would otherwise all fall due in one block, and so to one thread.
+    if (lane.waiting_bytes >= block_bytes / 4 + block_bytes / 64 * (number % 8)) release(number, chunks);
   }
-  while (waiting_bytes_ > blocks_waiting_at_most * block_bytes) {
-    next_to_release_ = (next_to_release_ + 1) % lanes_.size();
-    const size_t size = lanes_[next_to_release_].waiting.size();
-    if (size != 0 && size < block_bytes / 4) make_due(next_to_release_);
+  // With thousands of lanes, each write may have to open its file again.
+  const size_t most_held_blocks = lanes_.size() > 1024 ? 64 : 32;
+  if (held_.size() > run_.io().memory().count(io::memory_for::partitions, block_bytes, most_held_blocks)) {
+    for (const size_t number : held_.front().lanes) {
+      const Lane& lane = lanes_[number];
+      if (!lane.waiting.empty() && lane.waiting.front().first == first_held_) release(number, chunks);
+    }
   }
-  release(due, chunks);
+  lend_texts(chunks);
+}
+
+void Cutter::release(size_t number, Chunks& chunks) {
+  Lane& lane = lanes_[number];
+  for (const auto& [block, records] : lane.waiting) {
+    cut_batch({records}, number, chunks);
+    --held_[block - first_held_].waiting_lanes;
+  }
+  lane.waiting.clear();
+  lane.waiting_bytes = 0;
+}
+
+void Cutter::lend_texts(Chunks& chunks) {
+  for (size_t at = 0; at < held_.size() && !chunks.list.empty(); ++at) chunks.texts.push_back(held_[at].text);
+  for (; !held_.empty() && held_.front().waiting_lanes == 0; ++first_held_) held_.pop_front();
 }
 
 bool Cutter::drain(Chunks& chunks) {
   constexpr size_t most_lanes = 256;
-  std::vector<size_t> due;
-  for (size_t size = 0;
-       drained_ < lanes_.size() && size < run_.harness().block_bytes && due.size() < most_lanes;) {
-    size += lanes_[drained_].waiting.size();
-    due.push_back(drained_++);
+  const size_t first = drained_;
+  for (; drained_ < std::min(lanes_.size(), first + most_lanes); ++drained_) {
+    release(drained_, chunks);
+    chunks.list.push_back({.lane = drained_, .folder = lanes_[drained_].folder, .ends_part = true});
   }
-  release(due, chunks);
-  for (const size_t lane : due)
-    chunks.list.push_back({.lane = lane, .folder = lanes_[lane].folder, .ends_part = true});
-  return !due.empty();
+  lend_texts(chunks);
+  return drained_ != first;
 }
 
 void Cutter::cut_batch(const Batch& batch, size_t lane, Chunks& chunks) {
   Amount& part = lanes_[lane].part;
   for (Records rest = batch.records; !rest.empty();) {
     const std::optional<size_t> cut = rule_->find_cut(batch, rest, part);
-    Chunk& chunk = chunks.list.emplace_back(
-        Chunk{lane, lanes_[lane].folder, rest.before(cut.value_or(rest.end)), cut.has_value()});
-    if (part.rows == 0) chunk.expected_bytes = cut ? chunk.records.size_bytes() : rule_->expected_bytes(rest);
-    if (part.rows == 0 && batch.input_offset && stored_bytes_ != io::unknown_size) {
-      const double left = std::max(0.0, static_cast<double>(stored_bytes_) - batch.stored_end);
-      chunk.expected_bytes = std::min(chunk.expected_bytes, static_cast<uint64_t>(left) + rest.size_bytes());
+    const Records records = rest.before(cut.value_or(rest.end));
+    if (chunks.list.empty() || chunks.list.back().lane != lane || chunks.list.back().ends_part) {
+      Chunk& chunk = chunks.list.emplace_back(Chunk{lane, lanes_[lane].folder, records});
+      if (part.rows == 0) chunk.expected_bytes = cut ? records.size_bytes() : expected_bytes(batch, rest);
+      chunk.is_empty_part = part.bytes == 0 && records.empty();
+      chunk.file = batch.file;
+      chunk.file_offset = batch.input_offset.value_or(0) + (rest.begin - batch.records.begin);
+    } else if (!records.empty()) {
+      chunks.list.back().more_records.push_back(records);
     }
-    chunk.is_empty_part = part.bytes == 0 && chunk.records.empty();
-    chunk.file = batch.file;
-    chunk.file_offset = batch.input_offset.value_or(0) + (rest.begin - batch.records.begin);
-    part = cut ? Amount{} : part + amount_of(chunk.records);
-    rest.drop(chunk.records);
+    chunks.list.back().ends_part = cut.has_value();
+    part = cut ? Amount{} : part + amount_of(records);
+    rest.drop(records);
   }
+}
+
+uint64_t Cutter::expected_bytes(const Batch& batch, const Records& rest) const {
+  if (!batch.input_offset || stored_bytes_ == io::unknown_size) return rule_->expected_bytes(rest);
+  const double left = std::max(0.0, static_cast<double>(stored_bytes_) - batch.stored_end);
+  return std::min(rule_->expected_bytes(rest), static_cast<uint64_t>(left) + rest.size_bytes());
 }
 
 size_t Cutter::lane_for(const std::string& folder) {
@@ -88,26 +112,6 @@ size_t Cutter::lane_for(const std::string& folder) {
   lanes_.push_back({folder});
   lane_of_folder_.emplace(lanes_.back().folder, lanes_.size() - 1);
   return lanes_.size() - 1;
-}
-
-void Cutter::release(const std::vector<size_t>& lanes, Chunks& chunks) {
-  size_t size = 0;
-  for (const size_t lane : lanes) size += lanes_[lane].waiting.size();
-  if (size == 0) return;
-  const Text& text = chunks.text = Text(run_.io().buffers(), size);
-  std::vector<size_t> bounds = {0};
-  for (const size_t lane : lanes) {
-    const std::string waiting = std::move(lanes_[lane].waiting);
-    lanes_[lane].waiting.clear();
-    std::memcpy(text.data() + bounds.back(), waiting.data(), waiting.size());
-    bounds.push_back(bounds.back() + waiting.size());
-  }
-  simd::State state;
-  run_.scan()(table_.dialect(), state, text.bytes(0, size), text.ends(), nullptr);
-  for (size_t at = 0; at < lanes.size(); ++at) {
-    const uint64_t count = simd::count_bits(text.ends(), bounds[at], bounds[at + 1]);
-    cut_batch({text.records(bounds[at], bounds[at + 1], count)}, lanes[at], chunks);
-  }
 }
 
 }  // namespace cleave::engine

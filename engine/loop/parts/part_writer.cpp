@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "io/thread_pool.h"
 
@@ -18,6 +19,26 @@ struct PartState final : StepState {
 };
 
 PartState& state_of(Block& block) { return static_cast<PartState&>(*block.step_state); }
+
+// An encoder takes its bytes in one run.
+void gather(Chunk& chunk) {
+  std::vector<Records> runs = std::exchange(chunk.more_records, {});
+  runs.insert(runs.begin(), chunk.records);
+  Amount total;
+  for (const Records& run : runs) total += amount_of(run);
+  chunk.gathered.resize(total.bytes);
+  chunk.gathered_ends.resize(total.bytes / 64 + 1);
+  size_t size = 0;
+  for (const Records& run : runs) {
+    std::ranges::copy(run.bytes(), &chunk.gathered[size]);
+    for (size_t at = run.begin; at < run.end;) {
+      at = run.boundary_after(at);
+      simd::set_bit(chunk.gathered_ends.data(), size + (at - run.begin) - 1);
+    }
+    size += run.size_bytes();
+  }
+  chunk.records = {chunk.gathered.data(), chunk.gathered_ends.data(), 0, size, total.rows};
+}
 
 class PartWriter {
  public:
@@ -35,9 +56,15 @@ class PartWriter {
 
   void encode(Block& block) const {
     if (task_.form->encoder == nullptr) return;
-    for (Chunk& chunk : state_of(block).chunks.list) {
-      if (!chunk.records.empty()) chunk.encoded = task_.form->encoder->encode(chunk.records.bytes());
-    }
+    std::vector<Chunk>& chunks = state_of(block).chunks.list;
+    // Under --by, one block may release the rows of many.
+    run_.io().cpu_pool().for_each("encode", chunks.size(),
+                                  state_of(block).chunks.texts.empty() ? 1 : run_.threads(), [&](size_t at) {
+                                    Chunk& chunk = chunks[at];
+                                    if (!chunk.more_records.empty()) gather(chunk);
+                                    if (!chunk.records.empty())
+                                      chunk.encoded = task_.form->encoder->encode(chunk.records.bytes());
+                                  });
   }
 
   void place(Block& block) {

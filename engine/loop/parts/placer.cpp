@@ -1,7 +1,6 @@
 #include "loop/parts/placer.h"
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 
 #include "loop/parts/checksum.h"
@@ -34,12 +33,13 @@ class SharedSink {
 };
 
 void write(Write& placed) {
-  std::array<io::OutputBytes, 3> pieces;
-  size_t count = 0;
-  if (!placed.opening.empty()) pieces[count++] = {placed.opening};
-  if (!placed.body.bytes.empty()) pieces[count++] = std::move(placed.body);
-  if (!placed.closing.empty()) pieces[count++] = {placed.closing};
-  placed.sink->write(placed.offset, std::span(pieces).first(count));
+  std::vector<io::OutputBytes> pieces;
+  pieces.reserve(3 + placed.more_records.size());
+  if (!placed.opening.empty()) pieces.push_back({placed.opening});
+  if (!placed.body.bytes.empty()) pieces.push_back(std::move(placed.body));
+  for (const Records& records : placed.more_records) pieces.push_back({records.bytes()});
+  if (!placed.closing.empty()) pieces.push_back({placed.closing});
+  placed.sink->write(placed.offset, pieces);
 }
 
 struct Placer::Lane {
@@ -150,7 +150,13 @@ void Placer::add(Lane& lane, Chunk& chunk, const Records& records, std::vector<W
   lane.count(part, placed.opening);
   lane.count(part, placed.body.bytes);
   part.amount += amount_of(records);
-  if (!records.empty()) part.last_record_bytes = records.end - records.boundary_up_to(records.end - 1);
+  placed.more_records = std::move(chunk.more_records);
+  for (const Records& more : placed.more_records) {
+    lane.count(part, more.bytes());
+    part.amount += amount_of(more);
+  }
+  const Records& last = placed.more_records.empty() ? records : placed.more_records.back();
+  if (!last.empty()) part.last_record_bytes = last.end - last.boundary_up_to(last.end - 1);
   lane.sink->expect_write();
   writes.push_back(std::move(placed));
 }

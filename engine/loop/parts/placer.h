@@ -40,6 +40,7 @@ struct Write {
   std::string_view opening;
   io::OutputBytes body;
   io::Buffer encoded;  // what `body` lies in, if not in the block
+  std::vector<Records> more_records;
   std::string closing;
 };
 

@@ -51,13 +51,12 @@ std::string RowCells::value(size_t index) const {
   return cell_value(cell(index), index < first_constant ? layout_->dialect : table_.dialect());
 }
 
-void RowCells::split(std::string_view text) {
+void RowCells::split(std::string_view text, size_t most_cells) {
   text_ = text;
   const auto begin = static_cast<size_t>(text.data() - records_.data());
   const size_t end = begin + text.size();
   const char** start = starts_.data();
-  // One cell more than the header has shows that the record is too long.
-  const char** const last_start = start + layout_->width;
+  const char** const last_start = start + most_cells;
   *start = text.data();
   for (size_t base = begin; base < end && start != last_start; base = (base | 63) + 1) {
     uint64_t word = delimiters_[base / 64] >> (base % 64);

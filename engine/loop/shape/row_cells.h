@@ -20,8 +20,9 @@ class RowCells {
   // `records` are whole records of one input, inside a Text.
   void start(std::string_view records, const Layout& layout, size_t input);
 
-  // `text` is one of those, without its line end.
-  void split(std::string_view text);
+  // `text` is one of those, without its line end. What follows the first `most_cells` counts as one more
+  // cell.
+  void split(std::string_view text, size_t most_cells);
 
   // Empty for one that the record lacks.
   std::string_view cell(size_t index) const {

@@ -46,6 +46,8 @@ class Shaper {
     const Span& only = block_.spans.front();
     if (!table_.raw() && !is_clean()) {
       rewrite();
+    } else if (!table_.key_names().empty()) {
+      partition();
     } else if (block_.spans.size() == 1 && !block_.decoded && !only.line_end_added) {
       batch.input_offset = only.offset;
       batch.file = only.file;
@@ -115,9 +117,8 @@ class Shaper {
         block_.dialect().cr_ends_records || (table_.line_end().size() == 2 ? seen.lf_end : seen.crlf_end);
     const auto has_gap = [](const Span& span, const Span& next) { return span.end != next.begin; };
     return (!other_line_end || task_.limits.counts_only) &&
-           std::ranges::adjacent_find(block_.spans, has_gap) == block_.spans.end() &&
-           table_.key_names().empty() && !drops_records_ && loose_rows_.empty() &&
-           (!seen.quoted_break || task_.limits.line_break_cause.empty()) &&
+           std::ranges::adjacent_find(block_.spans, has_gap) == block_.spans.end() && !drops_records_ &&
+           loose_rows_.empty() && (!seen.quoted_break || task_.limits.line_break_cause.empty()) &&
            std::ranges::none_of(block_.spans,
                                 [&](const Span& span) { return rewrites_cells(*span.layout); }) &&
            !has_record_over(block_.batch.records, most_bytes_);
@@ -142,15 +143,37 @@ class Shaper {
     }
   }
 
+  // For a clean block, whose records are copied only once: into their partitions.
+  void partition() {
+    RowCells cells(run_, table_);
+    Partitioner partitioner(table_, run_.job().drop_key, block_);
+    for (const Span& span : block_.spans) {
+      const Layout& layout = *span.layout;
+      const size_t cells_wanted = std::min(std::ranges::max(layout.cell_of_key), layout.width - 1) + 1;
+      cells.start(block_.text.bytes(span.begin, span.end), layout, span.input);
+      size_t begin = span.begin;
+      try {
+        for (size_t end = 0; begin < span.end; begin = end) {
+          end = simd::first_bit(block_.text.ends(), begin, span.end) + 1;
+          cells.split(record_text(block_.text.bytes(begin, end), layout.dialect), cells_wanted);
+          partitioner.add(cells, layout, end - begin);
+        }
+      } catch (const Error& error) {
+        throw io::located(error, table_.path(span.input), block_.position(span, begin));
+      }
+    }
+    partitioner.finish(run_.io().buffers());
+  }
+
   void rewrite() {
     const size_t size = block_.batch.records.size_bytes();
     TextBuilder out(run_.io().buffers(), size + size / 8);
     RowCells cells(run_, table_);
-    Partitioner partitioner(table_, run_.job().drop_key);
+    Partitioner partitioner(table_, run_.job().drop_key, block_);
     for (Span& span : block_.spans) rewrite(span, cells, partitioner, out);
     block_.batch.records = out.records();
     block_.text = out.release();
-    if (!table_.key_names().empty()) partitioner.deal(run_.io().buffers(), block_);
+    if (!table_.key_names().empty()) partitioner.finish(run_.io().buffers());
   }
 
   void rewrite(Span& span, RowCells& cells, Partitioner& partitioner, TextBuilder& out) {
@@ -185,8 +208,7 @@ class Shaper {
         changed_ends += std::string_view(text.end(), block_.text.data() + end) == line_end ? 0 : 1;
         const bool is_loose = next_loose != loose_rows_.end() && *next_loose < end;
         next_loose += is_loose ? 1 : 0;
-        if (takes_apart || is_loose) cells.split(text);
-        if (!layout.cell_of_key.empty()) partitioner.add(cells, layout);
+        if (takes_apart || is_loose) cells.split(text, layout.width);
         const size_t size = joins || is_loose ? cells.join(out, is_loose)
                             : members.empty() ? copy(text, out)
                                               : add_members(text, members, out);
@@ -195,6 +217,7 @@ class Shaper {
         after[0] = line_end[0];
         after[line_end.size() - 1] = '\n';
         out.end_record(size + line_end.size());
+        if (!layout.cell_of_key.empty()) partitioner.add(cells, layout, size + line_end.size());
       }
     } catch (const Error& error) {
       throw io::located(error, table_.path(span.input), block_.position(span, begin));

@@ -5,7 +5,7 @@
 
 namespace cleave::engine {
 
-// Makes the block's batch, or its deals. A clean block passes untouched.
+// Makes the block's batch, or its partitions. A clean block passes untouched.
 void shape(Run& run, const Task& task, Block& block);
 
 }  // namespace cleave::engine

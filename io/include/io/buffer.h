@@ -37,7 +37,7 @@ class Buffer {
 
 class BufferPool {
  public:
-  BufferPool() = default;
+  explicit BufferPool(size_t most_idle_bytes = 64 * MiB) : most_idle_bytes_(most_idle_bytes) {}
   BufferPool(const BufferPool&) = delete;
   BufferPool& operator=(const BufferPool&) = delete;
   ~BufferPool();
@@ -51,6 +51,7 @@ class BufferPool {
   bool is_shared(const char* memory) const;
   void give_back(char* memory, size_t capacity) noexcept;
 
+  const size_t most_idle_bytes_;
   std::mutex mutex_;
   std::map<size_t, std::vector<char*>> idle_;
   size_t idle_bytes_ = 0;

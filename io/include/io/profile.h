@@ -1,6 +1,7 @@
 // Where a job's CPU time goes, for --profile.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <mutex>
@@ -29,11 +30,12 @@ class Profile {
 
  private:
   friend class Timed;
-  void add(StepName step, int64_t cpu_ns);
+  std::atomic<int64_t>& counter_for(StepName step);
 
   const int64_t process_start_ns_;
+  const int64_t clock_cost_ns_;
   mutable std::mutex mutex_;
-  std::map<std::pair<std::string_view, bool>, int64_t> cpu_ns_;
+  std::map<std::pair<std::string_view, bool>, std::atomic<int64_t>> cpu_ns_;
 };
 
 // Charges this thread's CPU time to a step for as long as it lives, less that of any Timed inside it.
@@ -55,6 +57,7 @@ class Timed {
 
   Profile* const profile_;
   const StepName step_;
+  std::atomic<int64_t>* counter_ = nullptr;
   Timed* outer_ = nullptr;
   int64_t start_ns_ = 0;
   int64_t inner_ns_ = 0;

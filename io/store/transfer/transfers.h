@@ -21,9 +21,9 @@ struct Transfers {
   Context& context;
   Client client;
   Spool spool;
-  Budget reading{64 * MiB};    // fetched ahead, and not yet handed over
-  Budget gathering{32 * MiB};  // segments being filled, in parts that are one of many open
-  Budget sending{64 * MiB};    // whole segments on their way
+  Budget reading{context.memory().bytes(memory_for::reading_ahead, 64 * MiB)};
+  Budget gathering{context.memory().bytes(memory_for::filling_segments, 32 * MiB)};
+  Budget sending{context.memory().bytes(memory_for::writing_behind, 64 * MiB)};
   std::atomic<unsigned> sources = 0;
   // Apart, so that a long queue of reads does not hold up the writes that free memory.
   WorkGroup readers{context.io_pool(), "download", client.most_connections()};

@@ -7,14 +7,12 @@
 namespace cleave::io {
 namespace {
 
-constexpr size_t segment_bytes = 2 * MiB;
-
 class DirectEmitter final : public Sink {
  public:
   explicit DirectEmitter(std::shared_ptr<PartFile> part)
       : part_(std::move(part)),
         segments_(
-            part_->writer().context.buffers(), [](uint64_t) { return segment_bytes; },
+            part_->writer().context.buffers(), [](uint64_t) { return direct_segment_bytes; },
             [this](Segment segment) { send(std::move(segment)); }) {
     ++part_->writer().direct_files;
   }
@@ -46,7 +44,9 @@ class DirectEmitter final : public Sink {
 
 std::unique_ptr<Sink> emit_direct(std::shared_ptr<PartFile> part) {
   WriterState& writer = part->writer();
-  if (!writer.file_system->has_plain_extents() || writer.direct_files > writer.threads + 1) {
+  if (!writer.file_system->has_plain_extents() ||
+      writer.direct_files >= writer.context.memory().count(memory_for::filling_segments, direct_segment_bytes,
+                                                           writer.threads + 2)) {
     return nullptr;
   }
   part->set_reserve(PartFile::Reserve::inside_size);

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "io/memory.h"
 #include "io/sink.h"
 
 namespace cleave::io {
@@ -17,7 +18,9 @@ namespace cleave::io {
 class KeptWrites {
  public:
   // `all_files_bytes` counts the memory that all the files of a writer use for this.
-  explicit KeptWrites(std::atomic<size_t>& all_files_bytes) : all_files_bytes_(all_files_bytes) {}
+  KeptWrites(std::atomic<size_t>& all_files_bytes, const MemoryBudget& memory)
+      : all_files_bytes_(all_files_bytes),
+        most_bytes_(memory.bytes(memory_for::filling_segments, 16 * MiB)) {}
   KeptWrites(const KeptWrites&) = delete;
   KeptWrites& operator=(const KeptWrites&) = delete;
   ~KeptWrites() { all_files_bytes_ -= used_bytes_; }
@@ -34,7 +37,7 @@ class KeptWrites {
     all_files_bytes_ += added_bytes;
   }
 
-  bool full() const { return used_bytes_ > most_file_bytes || all_files_bytes_ > most_bytes; }
+  bool full() const { return used_bytes_ > most_file_bytes || all_files_bytes_ > most_bytes_; }
 
   // Calls `write(offset, pieces)` for each stretch without a gap, and forgets them.
   template <class Write>
@@ -56,9 +59,9 @@ class KeptWrites {
  private:
   static constexpr size_t node_bytes = 96;
   static constexpr size_t most_file_bytes = 64 * KiB;
-  static constexpr size_t most_bytes = 16 * MiB;
 
   std::atomic<size_t>& all_files_bytes_;
+  const size_t most_bytes_;
   size_t used_bytes_ = 0;
   std::map<uint64_t, std::string> runs_;  // by offset
 };

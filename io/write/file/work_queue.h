@@ -31,7 +31,7 @@ class StopSignal {
 // A bounded queue on a pool. Work that throws raises the signal, and then no more begins.
 class WorkQueue {
  public:
-  WorkQueue(ThreadPool& pool, std::string_view step, StopSignal& stop, unsigned width, size_t most_unfinished)
+  WorkQueue(ThreadPool& pool, std::string_view step, StopSignal& stop, size_t width, size_t most_unfinished)
       : stop_(stop), most_unfinished_(most_unfinished), work_(pool, step, width) {}
 
   // Waits for room.

@@ -102,7 +102,7 @@ Command::~Command() {
 
 bool Command::ends_soon() {
   // waitid() has no timeout, so another thread sits in it. The zombie stays, and with it the id.
-  if (!ended_.valid()) ended_ = std::async(std::launch::async, [id = id_] { wait_for_exit(id, WNOWAIT); });
+  if (!ended_.valid()) ended_ = waiter_.submit([id = id_] { wait_for_exit(id, WNOWAIT); });
   return ended_.wait_for(check_interval) == std::future_status::ready;
 }
 

@@ -42,6 +42,7 @@ class Command {
   Descriptor pipe_;
   pid_t id_ = 0;
   std::future<void> ended_;
+  WorkGroup waiter_{context_.io_pool(), "other", 1};
 };
 
 }  // namespace cleave::io
