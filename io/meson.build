@@ -1,7 +1,7 @@
 io_include = include_directories('include')
-io_sources = files('buffer.cpp', 'context.cpp', 'local_volume.cpp', 'profile.cpp', 'thread_pool.cpp', 'error.cpp', 'library.cpp', 'removal.cpp',
+io_sources = files('buffer.cpp', 'commit.cpp', 'context.cpp', 'local_volume.cpp', 'profile.cpp', 'thread_pool.cpp', 'error.cpp', 'library.cpp', 'removal.cpp',
   'source.cpp', 'text.cpp')
-io_deps = [fmt_dep, threads_dep, dependency('dl')]
+io_deps = [fmt_dep, json_dep, threads_dep, dependency('dl')]
 
 subdir('local')
 subdir('read')

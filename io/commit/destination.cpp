@@ -13,7 +13,7 @@ namespace {
 
 class StagedDestination final : public Destination {
  public:
-  explicit StagedDestination(Output output) : output_(std::move(output)), staging_(output_) { start(); }
+  explicit StagedDestination(LocalOutput output) : output_(std::move(output)), staging_(output_) { start(); }
 
   std::unique_ptr<Sink> create(const std::string& name, const PartHint& hint) override {
     require_unpublished();
@@ -87,7 +87,7 @@ class StagedDestination final : public Destination {
     }
   }
 
-  const Output output_;
+  const LocalOutput output_;
   Staging staging_;
   std::unique_ptr<StagedParts> parts_;  // after staging_, so that writing stops before it is cleared
   bool spent_ = false;
@@ -139,7 +139,7 @@ std::unique_ptr<Destination> open_local_destination(Context& context, const std:
     if (path.empty() || path.ends_with('/')) throw Error(Code::usage, path, "not the name of a file");
     if (auto stream = open_if_stream(context, path)) return stream;
   }
-  Output output{context, path, resolve(context, path), options.single_file, options.sync};
+  LocalOutput output{context, path, resolve(context, path), options.single_file, options.sync};
   if (!options.plan.empty()) return open_plan_destination(std::move(output), options.plan);
   return std::make_unique<StagedDestination>(std::move(output));
 }

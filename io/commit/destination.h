@@ -15,7 +15,7 @@ std::unique_ptr<Destination> open_local_destination(Context& context, const std:
                                                     const StageOptions& options);
 
 // For one of the processes of a plan.
-std::unique_ptr<Destination> open_plan_destination(Output output, const std::string& plan);
+std::unique_ptr<Destination> open_plan_destination(LocalOutput output, const std::string& plan);
 
 // The descriptor that writing to `path` means. It is a stream even where the shell has pointed it at a file.
 std::optional<int> standard_stream(std::string_view path);

@@ -31,7 +31,7 @@ bool is_token(std::string_view token) {
 // One process's files. Those that it has given no receipt for go with it.
 class Attempt {
  public:
-  Attempt(const Output& output, const std::string& plan_folder)
+  Attempt(const LocalOutput& output, const std::string& plan_folder)
       : output_(output),
         name_(random_name(attempt_name_bytes)),
         folder_(join_path(plan_folder, name_)),
@@ -78,7 +78,7 @@ class Attempt {
     return join_path(folder_, std::to_string(number));
   }
 
-  const Output& output_;
+  const LocalOutput& output_;
   const std::string name_;
   const std::string folder_;
   NewFolders folders_;
@@ -90,7 +90,7 @@ class Attempt {
 
 class PlanDestination final : public Destination {
  public:
-  PlanDestination(Output output, const std::string& plan)
+  PlanDestination(LocalOutput output, const std::string& plan)
       : output_(std::move(output)),
         inside_(output_.staging_inside() + "-plan-" + plan),
         beside_(output_.staging_beside() + "-plan-" + plan) {
@@ -172,15 +172,14 @@ class PlanDestination final : public Destination {
     throw refuse(Code::not_found, "is no longer staged");
   }
 
-  // By a run that was stopped after its commit point. What that run staged itself beside the tasks' parts,
-  // such as a manifest, has been staged anew by this one.
+  // Whether a run that was stopped after its commit point has linked the tasks' files into the output. The
+  // files that this run staged itself, such as a manifest, are new copies and prove nothing.
   bool already_published(std::span<const Receipt> parts) const {
     const auto is_own = [&](const Receipt& part) { return attempt_->made(part); };
-    const bool has_others = !std::ranges::all_of(parts, is_own);
-    return !parts.empty() && std::ranges::all_of(parts, [&](const Receipt& part) {
+    return !std::ranges::all_of(parts, is_own) && std::ranges::all_of(parts, [&](const Receipt& part) {
       const File staged = locate(part);
       const auto published = examine(output_.context, output_.path_of(part.name));
-      return published && ((has_others && is_own(part)) || same_file(*published, staged.status));
+      return is_own(part) || (published && same_file(*published, staged.status));
     });
   }
 
@@ -199,7 +198,7 @@ class PlanDestination final : public Destination {
     }
   }
 
-  const Output output_;
+  const LocalOutput output_;
   const std::string inside_;
   const std::string beside_;
   std::unique_ptr<Attempt> attempt_;
@@ -207,7 +206,7 @@ class PlanDestination final : public Destination {
 
 }  // namespace
 
-std::unique_ptr<Destination> open_plan_destination(Output output, const std::string& plan) {
+std::unique_ptr<Destination> open_plan_destination(LocalOutput output, const std::string& plan) {
   if (plan.size() > most_plan_name_bytes || !is_word(plan)) {
     throw Error(Code::usage, plan,
                 fmt::format("a plan's name is up to {} letters and digits", most_plan_name_bytes));

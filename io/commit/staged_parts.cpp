@@ -23,7 +23,7 @@ size_t longest_name_bytes(const Context& context, std::string path) {
 
 }  // namespace
 
-NameCheck::NameCheck(const Output& output)
+NameCheck::NameCheck(const LocalOutput& output)
     : output_(output), most_bytes_(longest_name_bytes(output.context, output.path)) {}
 
 void NameCheck::operator()(const std::string& name) const {
@@ -56,7 +56,7 @@ std::string FolderTree::make_room_for(std::string_view name) {
 // Puts off making the part's folder until a worker first writes to it.
 class StagedParts::PartSink final : public Sink {
  public:
-  PartSink(StagedParts& owner, size_t number, Part& part, const PartHint& hint)
+  PartSink(StagedParts& owner, size_t number, StagedFile& part, const PartHint& hint)
       : owner_(owner), number_(number), part_(part), hint_(hint) {}
 
   void write(uint64_t offset, std::span<const OutputBytes> pieces) override { file().write(offset, pieces); }
@@ -79,13 +79,13 @@ class StagedParts::PartSink final : public Sink {
 
   StagedParts& owner_;
   const size_t number_;
-  Part& part_;
+  StagedFile& part_;
   const PartHint hint_;
   std::mutex mutex_;
   std::unique_ptr<Sink> file_;
 };
 
-StagedParts::StagedParts(const Output& output, PathOfPart place)
+StagedParts::StagedParts(const LocalOutput& output, PathOfPart place)
     : output_(output),
       place_(std::move(place)),
       check_name_(output),
@@ -94,7 +94,7 @@ StagedParts::StagedParts(const Output& output, PathOfPart place)
 std::unique_ptr<Sink> StagedParts::create(const std::string& name, const PartHint& hint) {
   check_name_(name);
   const std::lock_guard lock(mutex_);
-  Part& part = parts_.emplace_back(Part{name});
+  StagedFile& part = parts_.emplace_back(StagedFile{name});
   if (!names_.insert(part.name).second) {
     parts_.pop_back();
     throw name_repeated(output_, name);
@@ -108,7 +108,7 @@ std::vector<Receipt> StagedParts::finish(std::string_view token_prefix) {
     const std::lock_guard lock(mutex_);
     receipts.reserve(parts_.size());
     for (size_t number = 0; number < parts_.size(); ++number) {
-      const Part& part = parts_[number];
+      const StagedFile& part = parts_[number];
       if (part.size_bytes == unknown_size) continue;
       receipts.push_back({part.name, part.size_bytes, std::string(token_prefix) + std::to_string(number)});
     }
@@ -117,7 +117,7 @@ std::vector<Receipt> StagedParts::finish(std::string_view token_prefix) {
   return receipts;
 }
 
-Error name_repeated(const Output& output, std::string_view name) {
+Error name_repeated(const LocalOutput& output, std::string_view name) {
   return {Code::exists, output.shown_path_of(name), "two parts have this name"};
 }
 

@@ -17,11 +17,11 @@ namespace cleave::io {
 // Refuses a name that leads out of the output, or that its file system cannot hold.
 class NameCheck {
  public:
-  explicit NameCheck(const Output& output);
+  explicit NameCheck(const LocalOutput& output);
   void operator()(const std::string& name) const;
 
  private:
-  const Output& output_;
+  const LocalOutput& output_;
   size_t most_bytes_;
 };
 
@@ -45,12 +45,12 @@ class StagedParts {
   // Returns the path of a part's file, in a folder that exists. Called on any thread.
   using PathOfPart = std::function<std::string(size_t number, const std::string& name)>;
 
-  struct Part {
+  struct StagedFile {
     std::string name;
     uint64_t size_bytes = unknown_size;  // until it is sealed
   };
 
-  StagedParts(const Output& output, PathOfPart place);
+  StagedParts(const LocalOutput& output, PathOfPart place);
 
   std::unique_ptr<Sink> create(const std::string& name, const PartHint& hint);
 
@@ -58,23 +58,23 @@ class StagedParts {
   std::vector<Receipt> finish(std::string_view token_prefix);
 
   // Not while sinks are at work.
-  const std::deque<Part>& all() const { return parts_; }
+  const std::deque<StagedFile>& all() const { return parts_; }
   const NameCheck& check_name() const { return check_name_; }
   FileWriter& writer() const { return *writer_; }
 
  private:
   class PartSink;
 
-  const Output& output_;
+  const LocalOutput& output_;
   const PathOfPart place_;
   const NameCheck check_name_;
   std::mutex mutex_;
-  std::deque<Part> parts_;
+  std::deque<StagedFile> parts_;
   std::unordered_set<std::string_view> names_;
   std::unique_ptr<FileWriter> writer_;
 };
 
-Error name_repeated(const Output& output, std::string_view name);
+Error name_repeated(const LocalOutput& output, std::string_view name);
 
 // The number that `digits` spell, or SIZE_MAX.
 size_t parse_part_number(std::string_view digits);

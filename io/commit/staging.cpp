@@ -14,7 +14,7 @@ namespace {
 constexpr std::string_view lock_name = "lock";
 
 // What is found in a staging folder gets moved and removed, so it must not be a stranger's.
-void require_trusted(const Output& output, const std::string& folder, const Status& status) {
+void require_trusted(const LocalOutput& output, const std::string& folder, const Status& status) {
   bool trusted = S_ISDIR(status.st_mode);
   if (trusted && status.st_uid != ::geteuid()) {
     const auto parent = examine(output.context, std::string(folder_of(folder)));
@@ -25,12 +25,12 @@ void require_trusted(const Output& output, const std::string& folder, const Stat
               "remove it, or write somewhere else");
 }
 
-void finish_off(const Output& output, const std::string& folder) {
+void finish_off(const LocalOutput& output, const std::string& folder) {
   remove_emptied_folders(output, folder);
   empty_exchanged_folder(output, folder);
 }
 
-void recover_folder(const Output& output, const std::string& folder) {
+void recover_folder(const LocalOutput& output, const std::string& folder) {
   // A commit point may have passed unsynced. It must be durable before the files it replaced go.
   output.make_durable(folder);
   output.make_durable(output.parent());
@@ -45,7 +45,7 @@ void clear(const StagingLock& lock, const Context& context) {
   }
 }
 
-void clear_up_after_killed_job(Output output, const StagingLock& lock) {
+void clear_up_after_killed_job(LocalOutput output, const StagingLock& lock) {
   output.sync = true;  // That job may have been promised it.
   recover_folder(output, lock.folder());
   clear(lock, output.context);
@@ -53,25 +53,25 @@ void clear_up_after_killed_job(Output output, const StagingLock& lock) {
 
 }  // namespace
 
-std::string Output::parent() const { return std::string(folder_of(path)); }
+std::string LocalOutput::parent() const { return std::string(folder_of(path)); }
 
-std::string Output::path_of(std::string_view name) const {
+std::string LocalOutput::path_of(std::string_view name) const {
   return single_file ? path : join_path(path, name);
 }
 
-std::string Output::shown_path_of(std::string_view name) const {
+std::string LocalOutput::shown_path_of(std::string_view name) const {
   return single_file ? shown : join_path(shown, name);
 }
 
-std::string Output::staging_inside() const { return join_path(path, staging_prefix); }
+std::string LocalOutput::staging_inside() const { return join_path(path, staging_prefix); }
 
-std::string Output::staging_beside() const {
+std::string LocalOutput::staging_beside() const {
   // A hash, since the name itself may be as long as a name can be.
   const std::string_view name = base_name(path);
   return join_path(parent(), fmt::format("{}-{:016x}", staging_prefix, XXH64(name.data(), name.size(), 0)));
 }
 
-bool Output::is_existing_folder() const {
+bool LocalOutput::is_existing_folder() const {
   const auto status = examine(context, path);
   if (status && S_ISDIR(status->st_mode) == single_file) {
     throw Error(Code::exists, shown, single_file ? "is a folder" : "is not a folder",
@@ -80,7 +80,7 @@ bool Output::is_existing_folder() const {
   return status && !single_file;
 }
 
-void Output::make_durable(const std::string& root, const FolderNames& below) const {
+void LocalOutput::make_durable(const std::string& root, const FolderNames& below) const {
   if (sync) sync_folders(context, root, below);
 }
 
@@ -109,7 +109,7 @@ void StagingLock::release() noexcept {
   folder_.clear();
 }
 
-Staging::Staging(const Output& output)
+Staging::Staging(const LocalOutput& output)
     : output_(output), parents_(output.context, output.sync), lock_(output) {
   try {
     retry_while_raced(output.shown, [this] { return take(); });

@@ -15,7 +15,7 @@
 
 namespace cleave::io {
 
-struct Output {
+struct LocalOutput {
   Context& context;
   std::string shown;  // as the user gave it
   std::string path;   // absolute, and free of symbolic links
@@ -41,7 +41,7 @@ struct Output {
 // The hold on one staging folder. Letting go removes the folder only if it is empty.
 class StagingLock {
  public:
-  explicit StagingLock(const Output& output) : output_(output), file_(output.context) {}
+  explicit StagingLock(const LocalOutput& output) : output_(output), file_(output.context) {}
   StagingLock(const StagingLock&) = delete;
   StagingLock& operator=(const StagingLock&) = delete;
   ~StagingLock() { release(); }
@@ -55,7 +55,7 @@ class StagingLock {
   void release() noexcept;
 
  private:
-  const Output& output_;
+  const LocalOutput& output_;
   LockFile file_;
   std::string folder_;  // empty when nothing is held
   bool inherited_ = false;
@@ -64,12 +64,12 @@ class StagingLock {
 class Staging {
  public:
   // Throws Code::busy. Undoes or completes whatever a killed job left.
-  explicit Staging(const Output& output);
+  explicit Staging(const LocalOutput& output);
   Staging(const Staging&) = delete;
   Staging& operator=(const Staging&) = delete;
   ~Staging() { release(); }
 
-  const Output& output() const { return output_; }
+  const LocalOutput& output() const { return output_; }
   const std::string& folder() const { return lock_.folder(); }
   std::string path(std::string_view name) const;
   std::string parts() const { return path("parts"); }
@@ -93,7 +93,7 @@ class Staging {
  private:
   bool take();
 
-  const Output& output_;
+  const LocalOutput& output_;
   NewFolders parents_;
   StagingLock lock_;
   bool disposable_ = true;

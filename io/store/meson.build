@@ -6,7 +6,7 @@ endif
 io_sources += files(
   'address.cpp', 'bucket.cpp', 'stores.cpp',
   'azure/account.cpp', 'azure/container.cpp', 'azure/token.cpp',
-  'commit/publication.cpp', 'commit/store_destination.cpp',
+  'commit/journal.cpp', 'commit/publisher.cpp', 'commit/store_destination.cpp',
   'http/client.cpp', 'http/connection.cpp', 'http/digest.cpp', 'http/libraries.cpp', 'http/message.cpp',
   'spelling.cpp',
   'login/environment.cpp', 'login/json_fields.cpp',
@@ -19,7 +19,7 @@ io_sources += files(
 io_deps += [
   dependency('libcurl', version: '>=7.85.0').partial_dependency(compile_args: true, includes: true),
   dependency('libcrypto', version: '>=3.0.0').partial_dependency(compile_args: true, includes: true),
-  dependency('libisal'), json_dep]
+  dependency('libisal')]
 # Static where the system has it so, since each shared library adds to every start.
 pugixml_dep = cxx.find_library('pugixml', static: true, has_headers: 'pugixml.hpp', required: false)
 io_deps += pugixml_dep.found() ? pugixml_dep : dependency('pugixml')

@@ -94,7 +94,8 @@ class StoreTest(unittest.TestCase):
     def environment(self, variables):
         sealed = sealed_environment(self.folder)
         path = os.pathsep.join([str(self.folder / "bin"), str(self.program.parent), sealed["PATH"]])
-        return sealed | {"PATH": path, "TMPDIR": str(self.folder)} | self.access | variables
+        own = {"PATH": path, "TMPDIR": str(self.folder), "CLEAVE_STORE_GRACE_SECONDS": "0"}
+        return sealed | own | self.access | variables
 
     def start(self, *arguments, prefix=(), **variables):
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)

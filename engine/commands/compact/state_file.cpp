@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "io/commit.h"
 #include "io/text.h"
-#include "job/stage_text.h"
 #include "table/inputs/inputs.h"
 
 namespace cleave::engine {
@@ -27,7 +27,7 @@ void StateFile::require_untouched() const {
 void StateFile::write(std::string_view text) {
   const std::string name(io::base_name(path_));
   const std::unique_ptr<io::Destination> destination = volume().stage(path_, {.single_file = true});
-  stage_text(*destination, name, text);
+  io::stage_text(*destination, name, text);
   const std::vector<io::Receipt> receipts = destination->finish();
   require_untouched();
   destination->publish(receipts, std::span(&name, known_ ? 1 : 0));
@@ -61,9 +61,9 @@ void take_back_parts(Run& run, const std::string& folder, std::span<const io::En
               "run again once no other job writes there");
 }
 
-std::vector<io::Entry> find_published(Run& run, const std::string& folder, const Transfer& transfer) {
+std::vector<io::Entry> find_published(Run& run, const std::string& folder, const Lineage& lineage) {
   std::vector<io::Entry> found;
-  for (const Transfer::Part& part : transfer.parts) {
+  for (const PublishedPart& part : lineage.parts) {
     run.io().check_cancelled();
     std::optional<io::Entry> entry = run.io().volume(folder).stat(io::join_path(folder, part.name));
     if (entry && entry->size_bytes == part.size_bytes) found.push_back(std::move(*entry));

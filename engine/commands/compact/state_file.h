@@ -44,7 +44,7 @@ class StateFile {
 std::shared_ptr<void> lock_output(Run& run, const std::string& folder, std::string_view kind);
 
 // Those of the parts that are in `folder`, at their sizes.
-std::vector<io::Entry> find_published(Run& run, const std::string& folder, const Transfer& transfer);
+std::vector<io::Entry> find_published(Run& run, const std::string& folder, const Lineage& lineage);
 
 // Removes parts of an interrupted run. Throws if one has changed since it was found, as its rows then stay.
 void take_back_parts(Run& run, const std::string& folder, std::span<const io::Entry> parts);

@@ -13,22 +13,23 @@
 
 namespace cleave::engine {
 
-// The rows of these sources are in these parts.
-struct Transfer {
-  struct Part {
-    std::string name;  // below the folder that was written
-    uint64_t size_bytes = 0;
-  };
-
-  std::vector<io::Entry> sources;  // their paths below the source folder
-  std::vector<Part> parts;
+struct PublishedPart {
+  std::string name;  // below the folder that was written
+  uint64_t size_bytes = 0;
 };
 
+// The rows of these sources are in these parts.
+struct Lineage {
+  std::vector<io::Entry> sources;  // their paths below the source folder
+  std::vector<PublishedPart> parts;
+};
+
+// The record of a commit that removes sources.
 struct CompactJournal {
   std::string source;  // the canonical source folder; empty in place
   std::string job;     // tells this journal from any other
-  Transfer transfer;
-  std::vector<uint64_t> checksums;  // of each source's stored bytes; none in version 1
+  Lineage lineage;
+  std::optional<std::vector<uint64_t>> checksums;  // of each source's stored bytes; none in version 1
 };
 
 // A source that was not removed, though its first `file.size_bytes` are published.
@@ -45,22 +46,24 @@ struct LeftoverRecord {
   std::vector<Leftover> leftovers;
 };
 
+// What a round is about to do. Only a round from a state of version 1 reaches `undo`.
+enum class RoundPhase { publish, undo, then };
+
+// The latest round of a watch, until it is done.
+struct OpenRound {
+  uint64_t number = 0;
+  RoundPhase phase = RoundPhase::publish;
+  Lineage lineage;  // only version 1 lists the parts
+};
+
 struct WatchState {
-  // The latest round, until it is done.
-  struct Round {
-    enum class Step { publish, undo, then };  // what it is about to do
-
-    uint64_t number = 0;
-    Step step = Step::publish;
-    Transfer transfer;
-  };
-
   std::string source;  // the canonical source folder
   uint64_t next_round = 0;
   std::vector<io::Entry> taken;
   std::vector<io::Entry> gone;  // taken, and missed since the latest round
-  std::optional<Round> round;
-  std::optional<TableSchema> table;  // of all the rounds
+  std::optional<OpenRound> round;
+  std::optional<std::string> commit;  // the id of the latest round's
+  std::optional<TableSchema> table;   // of all the rounds
 };
 
 std::string to_text(const CompactJournal& journal);

@@ -9,6 +9,7 @@
 #include "io/text.h"
 #include "job/balance.h"
 #include "job/division/survey.h"
+#include "job/plan/documents.h"
 #include "job/plan/planned_split.h"
 #include "paths.h"
 
@@ -116,30 +117,27 @@ void sum_up(Run& run, std::span<const TaskReceipt> receipts, Report& report) {
     run.tally().note("tasks read past each other's ends, so those counts may be high");
 }
 
-// Unknown unless the file was written after the plan.
-uint64_t size_if_new(Run& run, const io::Entry& plan_file, const std::string& path) {
-  const std::optional<io::Entry> found = run.io().volume(path).stat(path);
-  return found && found->modified_ns >= plan_file.modified_ns ? found->size_bytes : io::unknown_size;
+io::Commit commit_of(Run& run, const Plan& plan) {
+  return io::Commit::with_id(run.io(), plan.job.output, plan.id);
 }
 
-// A commit may have been stopped after it had cleared the staged parts away, but before it could leave word.
-// Does what that one did not get to, or returns false if the parts are not all published.
-bool finish_earlier_commit(Run& run, const Plan& plan, std::span<const WrittenPart> parts, Output& output) {
+// The release that made plans of version 1 published no record, so only sizes and times tell what it did.
+bool was_published_without_record(Run& run, const Plan& plan, std::span<const WrittenPart> parts) {
   const std::string plan_path = adopted(run, run.job().inputs[0]);
   const std::optional<io::Entry> plan_file = run.io().volume(plan_path).stat(plan_path);
-  const auto is_published = [&](const WrittenPart& part) {
-    return size_if_new(run, *plan_file, io::join_path(plan.job.output, part.name)) == part.stored_bytes;
-  };
-  if (!plan_file || !std::ranges::all_of(parts, is_published)) return false;
+  if (!plan_file || !is_of_version_1(read_whole(run, *plan_file))) return false;
+  return std::ranges::all_of(parts, [&](const WrittenPart& part) {
+    const auto found = run.io().volume(plan.job.output).stat(io::join_path(plan.job.output, part.name));
+    return found && found->modified_ns >= plan_file->modified_ns && found->size_bytes == part.stored_bytes;
+  });
+}
+
+// Finishes a commit that was stopped before it could tell the work folder. False if there was none.
+bool finish_earlier_commit(PlannedSplit& split, Output& output, bool is_published) {
+  if (!commit_of(split.run(), split.plan()).settle() && !is_published)
+    return split.work().is_committed();  // by another process, just now
   output.destination().publish({}, {});  // clears what other stopped commits have staged
-  if (plan.job.manifest.empty() || size_if_new(run, *plan_file, plan.job.manifest) != io::unknown_size)
-    return true;
-  if (!output.publish_manifest_alone()) {
-    throw Error(Code::io, plan.job.manifest,
-                "was not written by an earlier commit, which published all the parts",
-                "plan again with --overwrite if it is needed");
-  }
-  run.tally().note("wrote the manifest, which an earlier commit had not");
+  output.publish_manifest_alone();
   return true;
 }
 
@@ -154,15 +152,21 @@ bool publish(Run& run, PlannedSplit& split, Report& report) {
   require_promise(split, gathered.parts);
   require_one_encoding(receipts);
   split.table().describe(report);
+  // A store's record comes last of all, and a rerun that finds it only has stale parts left to remove.
+  if (const io::Commit commit = commit_of(split.run(), plan); !commit.find_record())
+    output.add_record(commit, plan.id + '\n');
   try {
     output.commit(gathered.parts, report, [&](std::vector<io::Receipt>& own) {
       own.insert(own.begin(), gathered.receipts.begin(), gathered.receipts.end());
     });
   } catch (const Error& error) {
-    if (error.code() != Code::not_found) throw;
+    if (error.code() != Code::not_found && error.code() != Code::exists) throw;
     // No later commit may come to clear away what this one has staged, such as a manifest.
     output.destination().discard();
-    if (finish_earlier_commit(run, plan, gathered.parts, output)) return false;
+    const bool is_published =
+        error.code() == Code::not_found && was_published_without_record(run, plan, gathered.parts);
+    if (finish_earlier_commit(split, output, is_published)) return false;
+    if (error.code() == Code::exists) throw;
     throw io::reworded(error, error.path(), error.cause(),
                        fmt::format("remove {} and run the tasks again", plan.work_folder));
   }
@@ -193,6 +197,7 @@ Report commit(Run& run) {
     run.tally().note("this plan has already been committed; no part was changed");
   }
   if (!was_committed) split.work().note_committed();
+  commit_of(split.run(), split.plan()).forget();
   return report;
 }
 

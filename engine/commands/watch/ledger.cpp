@@ -16,26 +16,28 @@ Ledger::Ledger(Run& run, const std::string& folder, const std::string& source)
   }
 }
 
-WatchState::Round& Ledger::round() {
+OpenRound& Ledger::round() {
   if (!state_.round) throw Error(Code::internal, file_.path(), "no round is under way");
   return *state_.round;
 }
 
-void Ledger::begin_round(uint64_t number, Transfer transfer, const std::optional<TableSchema>& table) {
+void Ledger::begin_round(uint64_t number, const std::string& commit, Lineage lineage,
+                         const std::optional<TableSchema>& table) {
   if (table) state_.table = table;
-  state_.round = {number, Step::publish, std::move(transfer)};
+  state_.commit = commit;
+  state_.round = {number, RoundPhase::publish, std::move(lineage)};
   save();
 }
 
 void Ledger::begin_undo() {
-  round().step = Step::undo;
+  round().phase = RoundPhase::undo;
   save();
 }
 
 void Ledger::record_published(bool owes_command) {
-  add_taken(std::exchange(round().transfer, {}).sources);
+  add_taken(std::exchange(round().lineage, {}).sources);
   state_.next_round = round().number + 1;
-  round().step = Step::then;
+  round().phase = RoundPhase::then;
   if (!owes_command) state_.round.reset();
   save();
 }

@@ -11,8 +11,6 @@ namespace cleave::engine {
 
 class Ledger {
  public:
-  using Step = WatchState::Round::Step;
-
   // Reads the state in the output folder, which must be that of the same canonical source.
   Ledger(Run& run, const std::string& folder, const std::string& source);
 
@@ -20,7 +18,8 @@ class Ledger {
   void require_untouched() const { file_.require_untouched(); }
 
   // A round is about to be published.
-  void begin_round(uint64_t number, Transfer transfer, const std::optional<TableSchema>& table);
+  void begin_round(uint64_t number, const std::string& commit, Lineage lineage,
+                   const std::optional<TableSchema>& table);
   void begin_undo();
   // Its files count as taken from here on.
   void record_published(bool owes_command);
@@ -32,7 +31,7 @@ class Ledger {
   void record_presence(std::vector<io::Entry> taken, std::vector<io::Entry> gone);
 
  private:
-  WatchState::Round& round();
+  OpenRound& round();
   void add_taken(const std::vector<io::Entry>& files);
   void save() { file_.write(to_text(state_)); }
 

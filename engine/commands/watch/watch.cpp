@@ -11,6 +11,7 @@
 #include "commands/commands.h"
 #include "commands/compact/folder_tables.h"
 #include "commands/watch/landing.h"
+#include "io/commit.h"
 #include "io/text.h"
 #include "job/bad_inputs.h"
 #include "paths.h"
@@ -69,12 +70,14 @@ class Watcher {
   }
 
  private:
-  using Step = Ledger::Step;
-
   Ledger& ledger() { return ledger_ ? *ledger_ : ledger_.emplace(run_, folder_, source_); }
   io::Volume& volume() { return run_.io().volume(folder_); }
   static std::string round_name(uint64_t number) { return fmt::format("round_{:05}", number); }
   std::string round_folder(uint64_t number) const { return io::join_path(folder_, round_name(number)); }
+
+  io::Commit commit_of(uint64_t number, const std::string& id) {
+    return io::Commit::with_id(run_.io(), round_folder(number), id);
+  }
 
   void pause(uint64_t seconds) {
     const Clock::time_point started = Clock::now();
@@ -164,20 +167,23 @@ class Watcher {
     const std::vector<WrittenPart> parts =
         write_folders(round, folders, output, {.sets_aside = true}, report);
     if (folders.empty()) return;
-    Transfer transfer;
-    for (const io::Entry& file : folders[0].inputs->entries) transfer.sources.push_back(tree.named(file));
+    Lineage lineage;
+    for (const io::Entry& file : folders[0].inputs->entries) lineage.sources.push_back(tree.named(file));
     if (parts.empty()) {
-      tree.require_unchanged(transfer.sources);
-      return ledger().take(transfer.sources);
+      tree.require_unchanged(lineage.sources);
+      return ledger().take(lineage.sources);
     }
-    for (const WrittenPart& part : parts) transfer.parts.push_back({part.name, part.stored_bytes});
+    const std::string id = io::new_commit_id();
+    const io::Commit commit = commit_of(number, id);
+    output.add_record(commit, id + '\n');
     output.commit(parts, report, [&](const std::vector<io::Receipt>&) {
-      tree.require_unchanged(transfer.sources);
+      tree.require_unchanged(lineage.sources);
       const Table& table = *folders[0].table;
-      ledger().begin_round(number, std::move(transfer),
+      ledger().begin_round(number, id, std::move(lineage),
                            table.has_text() ? std::optional(table.schema()) : std::nullopt);
     });
     ledger().record_published(!job_.then_command.empty());
+    commit.forget();
     round.tally().note("published " + round_folder(number));
   }
 
@@ -199,30 +205,36 @@ class Watcher {
 
   // Goes on with a round that an earlier run, or an earlier look, did not end.
   void resume() {
-    const std::optional<WatchState::Round>& round = ledger().state().round;
-    if (round && round->step != Step::then) {
-      const std::string folder = round_folder(round->number);
-      volume().stage(folder, {});  // clears up, and syncs a rename that came just before a kill
-      if (round->step == Step::publish && is_whole(folder, round->transfer)) {
+    const WatchState& state = ledger().state();
+    if (state.round && state.round->phase != RoundPhase::then) {
+      const OpenRound& round = *state.round;
+      if (state.commit ? commit_of(round.number, *state.commit).settle() : settle_version_1(round)) {
         ledger().record_published(!job_.then_command.empty());
       } else {
-        ledger().begin_undo();
-        take_back_parts(run_, folder, find_published(run_, folder, round->transfer));
         ledger().end_round();
       }
     }
+    if (state.commit && state.next_round != 0) commit_of(state.next_round - 1, *state.commit).forget();
     run_command_if_owed();
   }
 
-  // A local folder appears in one rename, and a store's part by part, with its manifest last.
-  bool is_whole(const std::string& folder, const Transfer& transfer) {
-    if (!io::is_url(folder)) return volume().stat(folder).has_value();
-    return find_published(run_, folder, transfer).size() == transfer.parts.size() &&
-           (job_.manifest.empty() || volume().stat(io::join_path(folder, job_.manifest)));
+  // Such a round has no commit to ask. A local folder appeared in one rename, and a store's part by part.
+  bool settle_version_1(const OpenRound& round) {
+    const std::string folder = round_folder(round.number);
+    volume().stage(folder, {});  // clears up, and syncs a rename that came just before a kill
+    const auto is_whole = [&] {
+      if (!io::is_url(folder)) return volume().stat(folder).has_value();
+      return find_published(run_, folder, round.lineage).size() == round.lineage.parts.size() &&
+             (job_.manifest.empty() || volume().stat(io::join_path(folder, job_.manifest)));
+    };
+    if (round.phase == RoundPhase::publish && is_whole()) return true;
+    ledger().begin_undo();
+    take_back_parts(run_, folder, find_published(run_, folder, round.lineage));
+    return false;
   }
 
   void run_command_if_owed() {
-    const std::optional<WatchState::Round>& round = ledger().state().round;
+    const std::optional<OpenRound>& round = ledger().state().round;
     if (!round) return;
     const std::string folder = round_folder(round->number);
     // The command may have been cut off after it removed the folder, and would then fail for ever.

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "io/commit.h"
 #include "io/text.h"
 #include "job/dry_run.h"
-#include "job/stage_text.h"
 #include "loaders/targets.h"
 #include "paths.h"
 #include "plural.h"
@@ -109,8 +109,8 @@ void ManifestFile::stage(std::span<const WrittenPart> parts, const Report& repor
   Report described = report;
   run_.describe(described);
   described.emit = parts_.emit();
-  stage_text(own_ ? *own_ : parts_, own_ ? std::string(io::base_name(path_)) : name_below_,
-             manifest_text(manifest_, described));
+  io::stage_text(own_ ? *own_ : parts_, own_ ? std::string(io::base_name(path_)) : name_below_,
+                 manifest_text(manifest_, described));
 }
 
 void ManifestFile::finish(std::vector<io::Receipt>& receipts) {
@@ -133,8 +133,8 @@ void ManifestFile::publish(std::vector<io::Receipt> receipts, std::vector<std::s
   publish_alone();
 }
 
-bool ManifestFile::publish_alone() {
-  if (!own_ || own_receipts_.empty()) return false;
+void ManifestFile::publish_alone() {
+  if (!own_ || own_receipts_.empty()) return;
   try {
     own_->publish(own_receipts_,
                   std::vector<std::string>(existing_ ? 1 : 0, std::string(io::base_name(path_))));
@@ -142,7 +142,6 @@ bool ManifestFile::publish_alone() {
     throw io::reworded(error, path_, error.cause() + "; the parts themselves are all published",
                        error.advice());
   }
-  return true;
 }
 
 }  // namespace cleave::engine

@@ -37,8 +37,8 @@ class ManifestFile {
   // Publishes the parts, and then the manifest.
   void publish(std::vector<io::Receipt> receipts, std::vector<std::string> replaced);
 
-  // For parts that an earlier run has published. False if it can only go with them.
-  bool publish_alone();
+  // For parts that an earlier run has published. Does nothing if it can only go with them.
+  void publish_alone();
 
  private:
   void take_over(const io::Entry& file);

@@ -10,7 +10,6 @@
 #include "io/text.h"
 #include "job/choice.h"
 #include "job/dry_run.h"
-#include "job/stage_text.h"
 #include "paths.h"
 #include "plural.h"
 
@@ -257,6 +256,10 @@ std::string Output::load_statement(std::span<const WrittenPart> parts) const {
   return load_statement_->statement(parts, std::move(others), manifest_ ? manifest_->url_for_redshift() : "");
 }
 
+void Output::add_record(const io::Commit& commit, std::string_view text) {
+  io::stage_text(*destination_, commit.record_name(), text);
+}
+
 void Output::commit(std::span<const WrittenPart> parts, Report& report,
                     const std::function<void(std::vector<io::Receipt>&)>& last_look) {
   if (!replaced_.empty()) {
@@ -264,7 +267,7 @@ void Output::commit(std::span<const WrittenPart> parts, Report& report,
                                   counted(replaced_.size(), "existing file")));
   }
   if (load_statement_) report.load = load_statement(parts);
-  for (const auto& [name, text] : dropped_headers_) stage_text(*destination_, name, text);
+  for (const auto& [name, text] : dropped_headers_) io::stage_text(*destination_, name, text);
   if (manifest_) manifest_->stage(parts, report);
   std::vector<io::Receipt> receipts = destination_->finish();
   if (manifest_) manifest_->finish(receipts);

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "io/commit.h"
 #include "io/volume.h"
 #include "job/cutting.h"
 #include "job/manifest/manifest_file.h"
@@ -45,13 +46,19 @@ class Output {
   using FindEarlier = std::function<std::optional<EarlierParts>(const Table&)>;
   void set_earlier(FindEarlier find) { find_earlier_ = std::move(find); }
 
+  // Publishes this record with the parts, so that `commit` can be asked afterwards whether it happened.
+  void add_record(const io::Commit& commit, std::string_view text);
+
   // Waits until the parts of all the tables are staged, publishes them, and adds them to the report, which
   // already describes the tables. The load statement and the manifest are made here too.
   // `last_look` may still throw, or put the staged files in another order.
   void commit(std::span<const WrittenPart> parts, Report& report,
               const std::function<void(std::vector<io::Receipt>&)>& last_look = {});
-  // After a commit that found its parts published by an earlier one. False if the manifest goes with them.
-  bool publish_manifest_alone() { return manifest_ && manifest_->publish_alone(); }
+  // After a commit that found its parts published by an earlier one. Does nothing if the manifest went with
+  // them.
+  void publish_manifest_alone() {
+    if (manifest_) manifest_->publish_alone();
+  }
 
  private:
   struct Existing {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
-#include "job/json_fields.h"
+#include "io/document.h"
 
 // Each `fields` is in its type's namespace, where the functions that call it will look.
 namespace cleave {
@@ -144,6 +144,8 @@ void fields(TaskReceipt& receipt, auto field) {
 
 namespace {
 
+using io::Json;
+
 // Version 2 only adds fields, but a reader of version 1 would pass over them and write other parts.
 constexpr int version = 2;
 
@@ -170,7 +172,7 @@ std::string to_text(const Document& document) {
   Json json;
   json["cleave"] = document_name<Document>;
   json["version"] = version;
-  json["checksum"] = checksum_of(json["content"] = to_stored(copy));
+  json["checksum"] = checksum_of(json["content"] = io::to_stored(copy));
   return json.dump() + '\n';
 }
 
@@ -187,13 +189,21 @@ Document from_text(std::string_view text, const std::string& path) {
                 "use one cleave on all machines");
   }
   try {
-    Document document;
-    from_stored(json.at("content"), document);
-    if (json.at("checksum") == checksum_of(json.at("content"))) return document;
+    if (json.at("checksum") == checksum_of(json.at("content"))) {
+      Document document;
+      io::from_stored(json.at("content"), document);
+      return document;
+    }
+  } catch (const std::invalid_argument&) {
+    // A value that no version writes is damage.
   } catch (const Json::exception&) {
     // A field is missing or of another type, which is damage too.
   }
   throw Error(Code::bad_data, path, "is damaged, or has been edited", "plan again");
+}
+
+bool is_of_version_1(std::string_view text) {
+  return Json::parse(text, is_shallow, false).value("version", 0) == 1;
 }
 
 template std::string to_text(const Plan&);

@@ -16,4 +16,7 @@ std::string to_text(const Document& document);
 template <class Document>
 Document from_text(std::string_view text, const std::string& path);
 
+// For text that from_text() has accepted.
+bool is_of_version_1(std::string_view text);
+
 }  // namespace cleave::engine

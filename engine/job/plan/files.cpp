@@ -6,10 +6,10 @@
 #include <thread>
 #include <unordered_map>
 
+#include "io/commit.h"
 #include "io/text.h"
 #include "io/volume.h"
 #include "job/plan/documents.h"
-#include "job/stage_text.h"
 
 namespace cleave::engine {
 namespace {
@@ -21,7 +21,7 @@ std::string result_name(size_t task) { return fmt::format("task-{}.json", task);
 void put(Run& run, const std::string& path, std::string_view bytes, bool sync, bool replaces) {
   const std::vector<std::string> name = {std::string(io::base_name(path))};
   const auto destination = run.io().volume(path).stage(path, {.single_file = true, .sync = sync});
-  stage_text(*destination, name[0], bytes);
+  io::stage_text(*destination, name[0], bytes);
   destination->publish(destination->finish(), std::span(name).first(replaces ? 1 : 0));
 }
 

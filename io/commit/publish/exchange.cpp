@@ -38,9 +38,9 @@ bool is_mount_point(const Context& context, const std::string& path) {
   return attempt(context, {Op::stat, path}, ask) == 0 && (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
 }
 
-class Survey {
+class ExchangeCheck {
  public:
-  explicit Survey(const Publication& publication)
+  explicit ExchangeCheck(const Publication& publication)
       : publication_(publication),
         output_(publication.output),
         context_(output_.context),
@@ -85,7 +85,7 @@ class Survey {
   }
 
   const Publication& publication_;
-  const Output& output_;
+  const LocalOutput& output_;
   const Context& context_;
   const uid_t user_ = ::geteuid();
   std::optional<Status> current_;
@@ -95,20 +95,20 @@ class Survey {
 
 class OldFolder {
  public:
-  OldFolder(const Output& output, std::string root, const Journal& journal)
+  OldFolder(const LocalOutput& output, std::string root, const Journal& journal)
       : output_(output),
         root_(std::move(root)),
         replaced_(journal.replaced.begin(), journal.replaced.end()),
         replaced_folders_(folders_of(journal.replaced)) {}
 
-  void give_back_strangers(const std::string& folder) const {
+  void give_back_foreign_files(const std::string& folder) const {
     bool gave = false;
     for (const Child& child : children_of(output_.context, join_path(root_, folder))) {
       const std::string name = join_path(folder, child.name);
       const std::string path = join_path(root_, name);
       if (name == staging_prefix || path == journal_in(root_)) continue;
       if (child.is_folder && replaced_folders_.contains(name)) {
-        give_back_strangers(name);
+        give_back_foreign_files(name);
       } else if (child.is_folder || !replaced_.contains(name)) {
         give_back(output_, path, name);
         gave = true;
@@ -118,7 +118,7 @@ class OldFolder {
   }
 
  private:
-  const Output& output_;
+  const LocalOutput& output_;
   std::string root_;
   std::unordered_set<std::string_view> replaced_;
   FolderNames replaced_folders_;
@@ -127,11 +127,11 @@ class OldFolder {
 }  // namespace
 
 bool publish_by_exchange(Publication& publication) {
-  const Output& output = publication.output;
+  const LocalOutput& output = publication.output;
   Staging& staging = publication.staging;
   if (publication.parts.empty()) return false;
-  Survey survey(publication);
-  if (!survey.can_replace("") || !survey.hand_on_permissions() || !staging.move_beside()) return false;
+  ExchangeCheck check(publication);
+  if (!check.can_replace("") || !check.hand_on_permissions() || !staging.move_beside()) return false;
   // Staging must be found again wherever its journal is.
   output.make_durable(output.parent());
 
@@ -152,10 +152,10 @@ bool publish_by_exchange(Publication& publication) {
   return true;
 }
 
-void empty_exchanged_folder(const Output& output, const std::string& staging) {
+void empty_exchanged_folder(const LocalOutput& output, const std::string& staging) {
   const std::string old_folder = join_path(staging, "parts");
   if (const auto journal = read_journal(output.context, journal_in(old_folder))) {
-    OldFolder(output, old_folder, *journal).give_back_strangers("");
+    OldFolder(output, old_folder, *journal).give_back_foreign_files("");
     remove_tree(output.context, old_folder);
   } else if (examine(output.context, journal_in(output.path))) {
     remove_file(output.context, journal_in(output.path));

@@ -1,5 +1,4 @@
-// The format is a run of fields that each end with a NUL, the one byte that no name holds: the title,
-// then a kind and its values for each record, and last a checksum of all that went before.
+// A journal is a stored document and then a checksum of it, which shows that it was written to its end.
 #include "commit/publish/journal.h"
 
 #include <fcntl.h>
@@ -9,88 +8,70 @@
 
 #include <charconv>
 
+#include "io/document.h"
 #include "io/text.h"
 #include "local/files.h"
 
 namespace cleave::io {
+
+void cells(Journal::MovedFile& part, auto cell) {
+  cell(part.name);
+  cell(part.size_bytes);
+  cell(part.modified_ns);
+}
+
+void fields(Journal& journal, auto field) {
+  field("parts", journal.parts);
+  field("replaced", journal.replaced);
+  field("new_folders", journal.new_folders);
+}
+
 namespace {
 
-constexpr std::string_view title = "cleave journal 1";
+constexpr DocumentFormat journal_format{"cleave-journal", 2, "run the version that was interrupted"};
+constexpr std::string_view version_1_title = "cleave journal 1";
 constexpr size_t checksum_bytes = 16;
 
 std::string checksum(std::string_view text) {
   return fmt::format("{:016x}", XXH64(text.data(), text.size(), 0));
 }
 
-std::string encode(const Journal& journal) {
-  std::string text;
-  const auto add = [&](const auto&... fields) { (text.append(fields).push_back('\0'), ...); };
-  add(title);
-  for (const Journal::Part& part : journal.parts) {
-    add("part", part.name, std::to_string(part.size_bytes), std::to_string(part.modified_ns));
+// Version 1 is a run of fields that each end with a NUL: the title, then a kind and its values for each item.
+// Returns the same as a document.
+std::string upgrade_version_1(std::string_view text) {
+  const std::vector<std::string_view> words = split_at(text, '\0');
+  const auto number = [](std::string_view digits) {
+    int64_t value = 0;
+    std::from_chars(digits.data(), digits.data() + digits.size(), value);
+    return value;
+  };
+  Journal journal;
+  for (size_t at = 1; at + 1 < words.size(); at += 2) {
+    const std::string name(words[at + 1]);
+    if (words[at] == "part" && at + 3 < words.size()) {
+      journal.parts.push_back({name, number(words[at + 2]), number(words[at + 3])});
+      at += 2;
+    } else if (words[at] == "replaced" || words[at] == "folder") {
+      (words[at] == "replaced" ? journal.replaced : journal.new_folders).push_back(name);
+    } else {
+      return {};
+    }
   }
-  for (const std::string& name : journal.replaced) add("replaced", name);
-  for (const std::string& name : journal.new_folders) add("folder", name);
-  text += checksum(text);
-  return text;
+  return document_text(journal_format, std::move(journal));
 }
 
-class JournalParser {
- public:
-  JournalParser(const std::string& path, std::string_view text) : path_(path), rest_(text) {}
-
-  Journal run() {
-    Journal journal;
-    expect(field() == title);
-    while (!rest_.empty()) {
-      const std::string_view kind = field();
-      if (kind == "part") {
-        journal.parts.push_back({name(), number(), number()});
-      } else {
-        expect(kind == "replaced" || kind == "folder");
-        (kind == "replaced" ? journal.replaced : journal.new_folders).push_back(name());
-      }
-    }
-    return journal;
-  }
-
- private:
-  void expect(bool holds) const {
-    if (holds) return;
-    throw Error(Code::bad_data, path_, "not a journal that this version of cleave can read",
-                "run the version that was interrupted");
-  }
-
-  std::string_view field() {
-    const size_t size = rest_.find('\0');
-    expect(size != std::string_view::npos);
-    const std::string_view value = rest_.substr(0, size);
-    rest_.remove_prefix(size + 1);
-    return value;
-  }
-
-  std::string name() {
-    const std::string_view value = field();
-    expect(stays_below(value));
-    return std::string(value);
-  }
-
-  int64_t number() {
-    const std::string_view digits = field();
-    int64_t value = 0;
-    expect(std::from_chars(digits.data(), digits.data() + digits.size(), value).ec == std::errc{});
-    return value;
-  }
-
-  const std::string& path_;
-  std::string_view rest_;
-};
+bool has_safe_names(const Journal& journal, uint64_t /*version*/) {
+  return std::ranges::all_of(journal.parts, stays_below, &Journal::MovedFile::name) &&
+         std::ranges::all_of(journal.replaced, stays_below) &&
+         std::ranges::all_of(journal.new_folders, stays_below);
+}
 
 }  // namespace
 
-void write_journal(const Output& output, const std::string& path, const Journal& journal) {
+void write_journal(const LocalOutput& output, const std::string& path, const Journal& journal) {
   const Context& context = output.context;
-  const std::string text = encode(journal);
+  std::string text = document_text(journal_format, journal);
+  text += checksum(text);
   Descriptor file = open_file(context, path, O_WRONLY | O_CREAT | O_EXCL);
   for (size_t done = 0; done < text.size();) {
     done += require(context, {Op::write, path, {}, text.size() - done},
@@ -115,7 +96,8 @@ std::optional<Journal> read_journal(const Context& context, const std::string& p
   }
   const std::string_view body(text.data(), text.size() - checksum_bytes);
   if (!text.ends_with(checksum(body))) return std::nullopt;
-  return JournalParser(path, body).run();
+  text = body.starts_with(version_1_title) ? upgrade_version_1(body) : std::string(body);
+  return parse_document<Journal>(journal_format, text, path, has_safe_names);
 }
 
 }  // namespace cleave::io

@@ -18,7 +18,7 @@ void commit(Publication& publication, const std::string& changed_folder) {
   publication.output.make_durable(changed_folder);
 }
 
-void keep_permissions(const Output& output, const std::string& from, const std::string& to) {
+void keep_permissions(const LocalOutput& output, const std::string& from, const std::string& to) {
   const auto old = examine(output.context, from);
   const auto fresh = examine(output.context, to);
   if (!old || !fresh || !S_ISREG(old->st_mode)) return;
@@ -29,7 +29,7 @@ void keep_permissions(const Output& output, const std::string& from, const std::
 }
 
 void publish_one_file(Publication& publication) {
-  const Output& output = publication.output;
+  const LocalOutput& output = publication.output;
   const std::string& name = publication.parts.front().name;
   const std::string staged = join_path(publication.staging.parts(), name);
   const std::string target = output.path_of(name);
@@ -43,7 +43,7 @@ void publish_one_file(Publication& publication) {
 }
 
 void publish_single_file(Publication& publication) {
-  const Output& output = publication.output;
+  const LocalOutput& output = publication.output;
   if (publication.parts.size() > 1) throw Error(Code::internal, output.shown, "several parts for one file");
   if (!publication.parts.empty()) return publish_one_file(publication);
   if (!publication.replaced.contains(base_name(output.shown))) return;
@@ -57,7 +57,7 @@ bool changes_one_name(const Publication& publication) {
 }
 
 void publish_folder(Publication& publication) {
-  const Output& output = publication.output;
+  const LocalOutput& output = publication.output;
   Staging& staging = publication.staging;
   const bool exists = output.is_existing_folder();
   if (publication.parts.empty() && (!exists || publication.replaced.empty())) return;
@@ -105,7 +105,7 @@ Publication::Publication(Staging& holder, std::span<const Receipt> new_parts,
 }
 
 void publish(Publication& publication) {
-  const Output& output = publication.output;
+  const LocalOutput& output = publication.output;
   output.context.check_cancelled();
   try {
     (output.single_file ? publish_single_file : publish_folder)(publication);
@@ -123,12 +123,12 @@ void publish(Publication& publication) {
   publication.staging.tidy();
 }
 
-Error name_taken(const Output& output, std::string_view name) {
+Error name_taken(const LocalOutput& output, std::string_view name) {
   return {Code::exists, output.shown_path_of(name), "already exists",
           "pass --overwrite, or write somewhere else"};
 }
 
-void give_back(const Output& output, const std::string& from, const std::string& name) {
+void give_back(const LocalOutput& output, const std::string& from, const std::string& name) {
   std::string target = join_path(output.path, name);
   const std::string folder(folder_of(target));
   NewFolders parents(output.context, output.sync);

@@ -15,7 +15,7 @@ struct Publication {
   Publication(Staging& holder, std::span<const Receipt> new_parts, std::span<const std::string> old_names);
 
   Staging& staging;
-  const Output& output;
+  const LocalOutput& output;
   std::span<const Receipt> parts;  // staging.parts() holds these, under their names, and nothing else
   FolderNames part_folders;
   std::unordered_set<std::string_view> replaced;
@@ -27,20 +27,20 @@ struct Publication {
 // On a failure the output is as it was, unless the error says what was published.
 void publish(Publication& publication);
 
-Error name_taken(const Output& output, std::string_view name);
+Error name_taken(const LocalOutput& output, std::string_view name);
 
 // Moves a file that staging must not take with it to `name` in the output, or next to it if that is taken.
-void give_back(const Output& output, const std::string& from, const std::string& name);
+void give_back(const LocalOutput& output, const std::string& from, const std::string& name);
 
 // False, with the output untouched, unless all its files are replaced and it can be swapped unnoticed.
 bool publish_by_exchange(Publication& publication);
 // Removes the replaced files from the folder that an exchange took out, and gives back any others.
-void empty_exchanged_folder(const Output& output, const std::string& staging);
+void empty_exchanged_folder(const LocalOutput& output, const std::string& staging);
 
 void publish_in_steps(Publication& publication);
 // Undoes steps that did not reach their commit point.
-void roll_back_steps(const Output& output, const std::string& staging);
+void roll_back_steps(const LocalOutput& output, const std::string& staging);
 // After steps that did: removes the folders that held only replaced files.
-void remove_emptied_folders(const Output& output, const std::string& staging);
+void remove_emptied_folders(const LocalOutput& output, const std::string& staging);
 
 }  // namespace cleave::io

@@ -8,8 +8,8 @@
 namespace cleave::io {
 namespace {
 
-struct Places {
-  explicit Places(const std::string& staging)
+struct StagingPaths {
+  explicit StagingPaths(const std::string& staging)
       : parts(join_path(staging, "parts")),
         aside(join_path(staging, "aside")),
         journal(join_path(staging, "journal")),
@@ -21,8 +21,8 @@ struct Places {
 };
 
 // Also refuses a name that is taken, before any reader can see a change.
-Journal plan_steps(const Publication& publication, const Places& places) {
-  const Output& output = publication.output;
+Journal plan_steps(const Publication& publication, const StagingPaths& paths) {
+  const LocalOutput& output = publication.output;
   const Context& context = output.context;
   Journal journal;
   for (const std::string_view name : publication.replaced) {
@@ -43,40 +43,41 @@ Journal plan_steps(const Publication& publication, const Places& places) {
     if (!publication.replaced.contains(part.name) && examine(context, output.path_of(part.name))) {
       throw name_taken(output, part.name);
     }
-    const auto status = examine(context, join_path(places.parts, part.name));
+    const auto status = examine(context, join_path(paths.parts, part.name));
     if (!status) throw Error(Code::io, output.shown_path_of(part.name), "vanished before it was published");
     journal.parts.push_back({part.name, status->st_size, modified_ns(*status)});
   }
   return journal;
 }
 
-// The time and size show that nobody has changed or replaced it, and the gap in staging that we moved it.
-bool was_published(const Output& output, const Places& places, const Journal::Part& part) {
+// A part that is missing from staging was moved out. Its time and size show that nobody has replaced it
+// since.
+bool was_published(const LocalOutput& output, const StagingPaths& paths, const Journal::MovedFile& part) {
   const auto status = examine(output.context, output.path_of(part.name));
   return status && S_ISREG(status->st_mode) && status->st_size == part.size_bytes &&
          modified_ns(*status) == part.modified_ns &&
-         !examine(output.context, join_path(places.parts, part.name));
+         !examine(output.context, join_path(paths.parts, part.name));
 }
 
-void withdraw_parts(const Output& output, const Places& places, const Journal& journal) {
+void withdraw_parts(const LocalOutput& output, const StagingPaths& paths, const Journal& journal) {
   FolderNames folders;
   for (size_t index = journal.parts.size(); index-- > 0;) {
-    const Journal::Part& part = journal.parts[index];
+    const Journal::MovedFile& part = journal.parts[index];
     add_folders_of(part.name, folders);
-    if (!was_published(output, places, part)) continue;
-    move_over(output.context, output.path_of(part.name), join_path(places.parts, part.name));
+    if (!was_published(output, paths, part)) continue;
+    move_over(output.context, output.path_of(part.name), join_path(paths.parts, part.name));
   }
-  output.make_durable(places.parts, folders);
+  output.make_durable(paths.parts, folders);
   for (auto name = journal.new_folders.rbegin(); name != journal.new_folders.rend(); ++name) {
     remove_if_empty(output.context, output.path_of(*name));
   }
   output.make_durable(output.path, folders);
 }
 
-void restore_replaced(const Output& output, const Places& places, const Journal& journal) {
+void restore_replaced(const LocalOutput& output, const StagingPaths& paths, const Journal& journal) {
   if (journal.replaced.empty()) return;
   for (size_t index = 0; index < journal.replaced.size(); ++index) {
-    const std::string file = places.aside_file(index);
+    const std::string file = paths.aside_file(index);
     if (examine(output.context, file)) give_back(output, file, journal.replaced[index]);
   }
   output.make_durable(output.path, folders_of(journal.replaced));
@@ -85,56 +86,56 @@ void restore_replaced(const Output& output, const Places& places, const Journal&
 }  // namespace
 
 void publish_in_steps(Publication& publication) {
-  const Output& output = publication.output;
+  const LocalOutput& output = publication.output;
   const Context& context = output.context;
   const std::string& staging = publication.staging.folder();
-  const Places places(staging);
-  const Journal journal = plan_steps(publication, places);
+  const StagingPaths paths(staging);
+  const Journal journal = plan_steps(publication, paths);
 
   publication.staging.begin_publishing();
-  if (!journal.replaced.empty()) make_folder(context, places.aside);
-  write_journal(output, places.journal, journal);
+  if (!journal.replaced.empty()) make_folder(context, paths.aside);
+  write_journal(output, paths.journal, journal);
   output.make_durable(std::string(folder_of(staging)));
 
   // All the old files go before any new one comes, so that no reader sees a row twice.
   for (size_t index = 0; index < journal.replaced.size(); ++index) {
-    move_over(context, output.path_of(journal.replaced[index]), places.aside_file(index));
+    move_over(context, output.path_of(journal.replaced[index]), paths.aside_file(index));
   }
   if (!journal.replaced.empty()) {
-    output.make_durable(places.aside);
+    output.make_durable(paths.aside);
     output.make_durable(output.path, publication.replaced_folders);
   }
 
   for (const std::string& name : journal.new_folders) make_folder(context, output.path_of(name));
   for (const Receipt& part : publication.parts) {
     context.check_cancelled();
-    if (!move_if_free(context, join_path(places.parts, part.name), output.path_of(part.name))) {
+    if (!move_if_free(context, join_path(paths.parts, part.name), output.path_of(part.name))) {
       throw name_taken(output, part.name);
     }
   }
   output.make_durable(output.path, publication.part_folders);
 
-  move_over(context, places.journal, places.done);
+  move_over(context, paths.journal, paths.done);
   publication.committed = true;
   output.make_durable(staging);
 }
 
-void roll_back_steps(const Output& output, const std::string& staging) {
-  const Places places(staging);
-  if (!examine(output.context, places.journal)) return;
-  if (const auto journal = read_journal(output.context, places.journal)) {
-    withdraw_parts(output, places, *journal);
-    restore_replaced(output, places, *journal);
-  } else if (!children_of(output.context, places.aside).empty()) {
-    throw Error(Code::bad_data, places.journal, "damaged, so an interrupted job cannot be undone",
-                "take the earlier output that you need from " + places.aside + ", then remove " + staging);
+void roll_back_steps(const LocalOutput& output, const std::string& staging) {
+  const StagingPaths paths(staging);
+  if (!examine(output.context, paths.journal)) return;
+  if (const auto journal = read_journal(output.context, paths.journal)) {
+    withdraw_parts(output, paths, *journal);
+    restore_replaced(output, paths, *journal);
+  } else if (!children_of(output.context, paths.aside).empty()) {
+    throw Error(Code::bad_data, paths.journal, "damaged, so an interrupted job cannot be undone",
+                "take the earlier output that you need from " + paths.aside + ", then remove " + staging);
   }
-  remove_file(output.context, places.journal);
+  remove_file(output.context, paths.journal);
   output.make_durable(staging);
 }
 
-void remove_emptied_folders(const Output& output, const std::string& staging) {
-  const auto journal = read_journal(output.context, Places(staging).done);
+void remove_emptied_folders(const LocalOutput& output, const std::string& staging) {
+  const auto journal = read_journal(output.context, StagingPaths(staging).done);
   if (!journal) return;
   const FolderNames folders = folders_of(journal->replaced);
   if (folders.empty()) return;

@@ -1,6 +1,7 @@
 #include "store/commit/store_destination.h"
 
-#include "store/commit/publication.h"
+#include "store/commit/journal.h"
+#include "store/commit/publisher.h"
 #include "store/upload/object_sink.h"
 
 namespace cleave::io::store {
@@ -33,7 +34,7 @@ class StoreDestination final : public Destination {
   }
 
   void publish(std::span<const Receipt> parts, std::span<const std::string> replaced) override {
-    store::publish(*uploads_, parts, replaced, shared_);
+    store::publish(*uploads_, folder_, parts, replaced, shared_);
   }
 
   void discard() override {
@@ -53,7 +54,10 @@ class StoreDestination final : public Destination {
 
 std::unique_ptr<Destination> open_store_destination(Transfers& transfers, const Object& output,
                                                     const StageOptions& options) {
-  if (!options.single_file) return std::make_unique<StoreDestination>(transfers, output, options);
+  if (!options.single_file) {
+    settle_commits(transfers, output);
+    return std::make_unique<StoreDestination>(transfers, output, options);
+  }
   if (output.key.empty() || output.key.ends_with('/'))
     throw Error(Code::usage, output.url(), "not the name of a file");
   return std::make_unique<StoreDestination>(

@@ -1,7 +1,9 @@
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
+#include <xxhash.h>
 
 #include <array>
 #include <thread>
@@ -260,6 +262,36 @@ TEST_F(Commit, KeepsReplacedFilesWhenTheJournalIsDamaged) {
   scratch.put("out/.cleave-staging/journal", "something else altogether");
   EXPECT_EQ(code_of([&] { Job(out).publish({}); }), Code::bad_data);
   EXPECT_EQ(scratch.get("out/.cleave-staging/aside/0"), "old");
+}
+
+std::string journal_of_version_1(const Names& words) {
+  std::string text = std::string("cleave journal 1") + '\0';
+  for (const std::string& word : words) text += word + '\0';
+  return text + fmt::format("{:016x}", XXH64(text.data(), text.size(), 0));
+}
+
+TEST_F(Commit, RollsBackAJournalOfVersion1) {
+  scratch.put("out/other", "theirs");
+  scratch.put("out/.cleave-staging/aside/0", "old");
+  scratch.put("out/.cleave-staging/parts/b", "2");
+  const timespec times[2] = {{5, 0}, {5, 0}};
+  ASSERT_EQ(::utimensat(AT_FDCWD, scratch.put("out/k/a", "1").c_str(), times, 0), 0);
+  fs::create_directory(scratch.path("out/.cleave-staging/parts/k"));
+  scratch.put("out/.cleave-staging/journal",
+              journal_of_version_1(
+                  {"part", "k/a", "1", "5000000000", "part", "b", "1", "7", "replaced", "b", "folder", "k"}));
+  Job(out).publish({});
+  EXPECT_EQ(scratch.files("out"), (Files{{"b", "old"}, {"other", "theirs"}}));
+}
+
+TEST_F(Commit, FinishesAnExchangeOfVersion1) {
+  const std::string old_folder = fmt::format(".cleave-staging-{:016x}/parts/", XXH64("out", 3, 0));
+  scratch.put("out/a", "new");
+  scratch.put(old_folder + "a", "old");
+  scratch.put(old_folder + "late", "theirs");
+  scratch.put(old_folder + ".cleave-staging-exchange", journal_of_version_1({"replaced", "a"}));
+  Job(out).publish({});
+  EXPECT_EQ(scratch.files(), (Files{{"out/a", "new"}, {"out/late", "theirs"}}));
 }
 
 TEST_F(Commit, RollsBackWhenCancelledBetweenSteps) {

@@ -19,7 +19,7 @@ class Remover {
       : run_(run),
         tree_(tree),
         journal_(journal),
-        sources_(journal.transfer.sources),
+        sources_(journal.lineage.sources),
         leftovers_(leftovers),
         removal_(io::open_removal(run.io(), tree.root(), journal.job)),
         had_begun_(leftovers.job() == journal.job) {}
@@ -80,7 +80,7 @@ class Remover {
   }
 
   std::optional<uint64_t> checksum_of(size_t at) const {
-    return journal_.checksums.empty() ? std::nullopt : std::optional(journal_.checksums[at]);
+    return journal_.checksums ? std::optional((*journal_.checksums)[at]) : std::nullopt;
   }
 
   void keep(size_t at, RemovalStatus status) {

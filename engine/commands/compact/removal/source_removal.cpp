@@ -8,10 +8,9 @@
 
 #include "commands/compact/removal/remove_sources.h"
 #include "commands/compact/removal/resume.h"
-#include "io/random_name.h"
+#include "io/commit.h"
 #include "io/removal.h"
 #include "io/text.h"
-#include "job/stage_text.h"
 #include "plural.h"
 
 namespace cleave::engine {
@@ -19,7 +18,6 @@ namespace {
 
 constexpr const char* journal_name = ".cleave-compact-journal";
 constexpr const char* undo_mark_name = ".cleave-compact-undo";
-constexpr size_t job_name_digits = 24;
 
 // A journal of version 1 may list files behind links, which listings no longer show.
 std::optional<std::string> first_changed(const SourceTree& tree, std::span<const io::Entry> sources) {
@@ -42,6 +40,8 @@ SourceRemoval::SourceRemoval(Run& run, const SourceTree& tree, const std::string
       folder_(folder),
       is_dry_(run.job().dry_run),
       lock_(is_dry_ ? nullptr : lock_output(run, folder, "compact")),
+      commit_(run.io(), folder, journal_name),
+      was_committed_(!is_dry_ && commit_.find_record() && commit_.settle()),
       journal_(run, io::join_path(folder, journal_name)),
       undo_mark_(run, io::join_path(folder, undo_mark_name)),
       leftovers_(run, folder, source_name()),
@@ -52,6 +52,9 @@ void SourceRemoval::recover() {
   if (is_dry_) return require_no_journal(run_, folder_);
   undo_mark_.exists();
   const std::optional<std::string> text = journal_.read();
+  if (text && !was_committed_)
+    throw Error(Code::busy, folder_, "another job is committing there",
+                "run one job at a time on this output");
   if (text || has_leftovers) {
     for (const StateFile* file : {&journal_, &undo_mark_}) file->clear_up();
     leftovers_.clear_up();
@@ -73,33 +76,34 @@ void SourceRemoval::recover() {
   leftovers_.remove_if_empty();
 }
 
-// A store shows parts one by one, so a journal there is no proof that they all followed.
+// No source may go while a part is missing. Somebody may have removed one since the commit, and on a store a
+// journal of version 1 was published before its parts.
 bool SourceRemoval::take_back_if_partial(const CompactJournal& journal) {
-  const Transfer& transfer = journal.transfer;
-  if (find_published(run_, folder_, transfer).size() == transfer.parts.size()) return false;
+  const Lineage& lineage = journal.lineage;
+  if (find_published(run_, folder_, lineage).size() == lineage.parts.size()) return false;
   // The job that wrote the journal may be alive. It looks for the mark after its last part, and we look for
   // its parts after the mark, so its sources and its parts never both go.
   undo_mark_.write("cleave is taking back the parts that its journal lists\n");
-  const std::vector<io::Entry> published = find_published(run_, folder_, transfer);
-  if (published.size() == transfer.parts.size()) return false;
+  const std::vector<io::Entry> published = find_published(run_, folder_, lineage);
+  if (published.size() == lineage.parts.size()) return false;
 
-  io::open_removal(run_.io(), tree_.root(), journal.job)->restore(transfer.sources);
+  io::open_removal(run_.io(), tree_.root(), journal.job)->restore(lineage.sources);
   // Once the removal has begun, the leftovers count on these parts.
   const bool had_begun = leftovers_.job() == journal.job;
-  if (const std::optional<std::string> changed = first_changed(tree_, transfer.sources);
+  if (const std::optional<std::string> changed = first_changed(tree_, lineage.sources);
       changed || had_begun) {
     throw Error(
         Code::changed, journal_.path(),
         fmt::format("an interrupted run can be neither finished nor undone: {} of its {} parts are "
                     "missing, and {}",
-                    transfer.parts.size() - published.size(), transfer.parts.size(),
+                    lineage.parts.size() - published.size(), lineage.parts.size(),
                     changed ? *changed + " is gone or has changed" : "it had begun to remove its sources"),
         "put the parts back; or keep each row once, by the lists in this file, and remove it");
   }
   journal_.require_untouched();
   take_back_parts(run_, folder_, published);
   run_.tally().note(fmt::format("took back an interrupted run, of whose {} parts {} were there",
-                                transfer.parts.size(), published.size()));
+                                lineage.parts.size(), published.size()));
   return true;
 }
 
@@ -137,7 +141,7 @@ void SourceRemoval::resume_leftovers(std::vector<io::Entry>& files) {
   files = std::move(with_rows);
   if (fully_published.empty()) return;
   const CompactJournal journal = journal_for(std::move(fully_published));
-  tree_.require_unchanged(journal.transfer.sources);
+  tree_.require_unchanged(journal.lineage.sources);
   if (!is_dry_) journal_.write(to_text(journal));
   finish(journal, " whose rows an earlier run published");
 }
@@ -159,7 +163,7 @@ void SourceRemoval::drop_hard_links(std::vector<io::Entry>& files) {
 }
 
 CompactJournal SourceRemoval::journal_for(std::vector<io::Entry> sources) {
-  CompactJournal journal{source_name(), io::random_name(job_name_digits)};
+  CompactJournal journal{source_name(), io::new_commit_id()};
   for (size_t at = 0, count = sources.size(); at < count; ++at) {
     for (auto [name, end] = hard_links_.equal_range(sources[at].path); name != end; ++name) {
       sources.push_back(name->second);
@@ -168,7 +172,7 @@ CompactJournal SourceRemoval::journal_for(std::vector<io::Entry> sources) {
   for (io::Entry& source : sources) source = tree_.located(std::move(source));
   if (!is_dry_) journal.checksums = checksums_.of(sources);
   for (io::Entry& source : sources) source = tree_.named(std::move(source));
-  journal.transfer.sources = std::move(sources);
+  journal.lineage.sources = std::move(sources);
   return journal;
 }
 
@@ -179,11 +183,11 @@ void SourceRemoval::commit(Output& output, std::span<const WrittenPart> parts, s
     output.commit(parts, report);
     return finish(journal, "");
   }
-  for (const WrittenPart& part : parts) journal.transfer.parts.push_back({part.name, part.stored_bytes});
+  for (const WrittenPart& part : parts) journal.lineage.parts.push_back({part.name, part.stored_bytes});
   const std::string text = to_text(journal);
-  stage_text(output.destination(), journal_name, text);
+  output.add_record(commit_, text);
   output.commit(parts, report, [&](std::vector<io::Receipt>& receipts) {
-    tree_.require_unchanged(journal.transfer.sources);
+    tree_.require_unchanged(journal.lineage.sources);
     std::stable_partition(receipts.begin(), receipts.end(),
                           [](const io::Receipt& file) { return file.name == journal_name; });
   });
@@ -198,7 +202,7 @@ void SourceRemoval::commit(Output& output, std::span<const WrittenPart> parts, s
 void SourceRemoval::finish(const CompactJournal& journal, std::string_view which) {
   RemovalResult result;
   if (is_dry_) {
-    for (const io::Entry& source : journal.transfer.sources)
+    for (const io::Entry& source : journal.lineage.sources)
       result.removed.push_back(tree_.located(source).path);
   } else {
     result = remove_sources(run_, tree_, journal, leftovers_);

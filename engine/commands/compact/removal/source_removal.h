@@ -1,5 +1,5 @@
-// --delete-source. A journal is published with the parts, ahead of them, and goes after the last source, so
-// the next run can finish one that was stopped anywhere.
+// --delete-source. The commit's record is a journal of the sources. It goes after the last of them, so the
+// next run can finish one that was stopped anywhere.
 #pragma once
 
 #include <memory>
@@ -10,13 +10,15 @@
 
 #include "commands/compact/removal/checksums.h"
 #include "commands/compact/removal/leftovers.h"
+#include "io/commit.h"
 #include "job/output/output.h"
 
 namespace cleave::engine {
 
 class SourceRemoval {
  public:
-  // Locks the output folder until it is destroyed. In a dry run it changes nothing, and only reports.
+  // Comes before the output is taken, and locks the folder until it is destroyed. In a dry run it changes
+  // nothing, and only reports.
   SourceRemoval(Run& run, const SourceTree& tree, const std::string& folder);
 
   // Finishes or undoes an earlier run. The output must have been taken, and the sources not yet listed.
@@ -46,6 +48,8 @@ class SourceRemoval {
   std::string folder_;
   bool is_dry_;
   std::shared_ptr<void> lock_;
+  io::Commit commit_;
+  bool was_committed_;  // by an earlier run, whose journal is still there
   StateFile journal_;
   StateFile undo_mark_;
   Leftovers leftovers_;

@@ -232,13 +232,12 @@ constexpr std::string_view journal_version_1 = R"({"format": "cleave-compact-jou
 
 TEST(CompactJournal, ReadsVersion1AndWritesVersion2) {
   engine::CompactJournal journal = engine::parse_compact_journal(journal_version_1, "journal");
-  EXPECT_EQ(journal.transfer.sources.at(1).path, "day=1/caf\xE9 100%.csv");
-  EXPECT_TRUE(journal.transfer.sources.at(1).same_content({"", 931, -5, "\"etag\""}));
-  std::string text(journal_version_1);
-  text.replace(text.find("1,"), 1, "2");
-  text.insert(text.rfind('}'), ",\n \"checksums\": [\n  \"0000000000000001\",\n  \"ffffffffffffffff\"]");
+  EXPECT_EQ(journal.lineage.sources.at(1).path, "day=1/caf\xE9 100%.csv");
+  EXPECT_TRUE(journal.lineage.sources.at(1).same_content({"", 931, -5, "\"etag\""}));
+  EXPECT_EQ(journal.checksums, std::nullopt);
   journal.checksums = {1, UINT64_MAX};
-  EXPECT_EQ(to_text(journal), text);
+  const std::string text = to_text(journal);
+  EXPECT_THAT(text, HasSubstr(R"(["day=1/caf%E9 100%25.csv",931,-5,"%22etag%22"])"));
   EXPECT_EQ(engine::parse_compact_journal(text, "journal").checksums, journal.checksums);
 }
 

@@ -414,11 +414,11 @@ TEST(LeftoverRecord, ReadsAndWritesVersion1) {
  "source": "/data/landing",
  "job": "5f0c2a9e41d7b38866e1c04b",
  "leftovers": [
-  {"file": ["a.csv", 920, 1767225600000000000, "131077"], "checksum": "f00dfeed00000001", "doubtful": false, "found": true},
-  {"file": ["b.csv", 7, 5, ""], "checksum": null, "doubtful": true, "found": false}]}
+  {"checksum":17297762041066291201,"doubtful":false,"file":["a.csv",920,1767225600000000000,"131077"],"found":true},
+  {"checksum":null,"doubtful":true,"file":["b.csv",7,5,""],"found":false}]}
 )";
   const engine::LeftoverRecord record = engine::parse_leftover_record(text, "record");
-  EXPECT_EQ(record.leftovers.at(0).checksum, 0xF00DFEED00000001);
+  EXPECT_EQ(record.leftovers.at(0).checksum, 17297762041066291201U);
   EXPECT_EQ(to_text(record), text);
 }
 

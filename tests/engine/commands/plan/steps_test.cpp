@@ -115,7 +115,9 @@ TEST_F(Plans, LeaveNoStagingAfterTwoKilledCommits) {
       std::ranges::find_if(published, [](const auto& file) { return file.first.ends_with("/committed"); });
   ASSERT_NE(word, published.end());
   for (size_t call = 0; !HasFailure(); ++call) {
-    std::filesystem::remove(path(word->first));  // as if the first had been killed just before it left word
+    // As if the first had been killed just before it told the work folder.
+    std::filesystem::remove(path(word->first));
+    put("out/.cleave-commit-" + word->second.substr(0, word->second.size() - 1), word->second);
     const bool killed = crash_at(call, [&](io::Faults& faults) {
       harness.faults = &faults;
       commit();
@@ -125,6 +127,22 @@ TEST_F(Plans, LeaveNoStagingAfterTwoKilledCommits) {
       EXPECT_THAT(name, Not(AllOf(StartsWith("out/"), HasSubstr(".cleave-")))) << call;
     if (!killed) break;
   }
+}
+
+TEST_F(Plans, GoBySizesAndTimesOnlyForACommitOfVersionOne) {
+  together({"size=1000", "append"}, 2);
+  const Files published = files("out");
+  for (const auto& [name, bytes] : files()) {
+    if (name.ends_with("/committed")) std::filesystem::remove(path(name));
+  }
+  EXPECT_EQ(error_of([&] { commit(); }).code(), Code::not_found);
+
+  const auto planned_at = std::filesystem::last_write_time(path("plan"));
+  std::string text = get("plan");
+  put("plan", text.replace(text.rfind("\"version\":2"), 11, "\"version\":1"));
+  std::filesystem::last_write_time(path("plan"), planned_at);
+  EXPECT_THAT(commit().notes, Contains(HasSubstr("already been committed")));
+  EXPECT_EQ(files("out"), published);
 }
 
 TEST_F(Plans, DoNothingTwice) {

@@ -3,6 +3,7 @@
 
 #include "../compact/site.h"
 #include "commands/compact/stored.h"
+#include "io/volume.h"
 
 namespace cleave::test {
 namespace {
@@ -186,7 +187,34 @@ TEST_F(Watch, AStateWithoutAFormGoesByItsLastRound) {
   EXPECT_EQ(get("out/round_00001/part_00000.csv"), "id,qty\n2,7\n");
 }
 
-TEST(WatchState, ReadsAndWritesVersion1) {
+TEST_F(Watch, SettlesARoundThatAStateOfVersion1LeftOpen) {
+  for (const std::string left : {"publish", "publish, but no folder", "undo"}) {
+    fs::remove_all(path("out"));
+    land("in/1.csv", "id\n1\n");
+    io::Context context({});
+    const io::Entry file = context.volume("").stat(path("in/1.csv")).value_or(io::Entry{});
+    if (left != "publish, but no folder") put("out/round_00000/part_00000.csv", "id\n1\n");
+    put(std::string("out/") + state_name,
+        R"({"format": "cleave-watch-state", "version": 1, "source": ")" + fs::canonical(path("in")).string() +
+            R"(", "next_round": 0, "taken": [], "gone": [], "round": {"number": 0, "step": ")" +
+            left.substr(0, left.find(',')) +
+            R"(", "parts": [["part_00000.csv", 5]], "sources": [["1.csv", 5, )" +
+            std::to_string(file.modified_ns) + ", \"" + file.version + "\"]]}}");
+    EXPECT_EQ(rows_of_round(), left == "publish" ? 0U : 1U) << left;
+    EXPECT_THAT(rounds_in(*this), ElementsAre(testing::Pair(testing::_, "id\n1\n"))) << left;
+  }
+}
+
+TEST_F(Watch, DoesNotTakeAnotherProgramsFolderForItsRound) {
+  land("in/1.csv", "id\n1\n");
+  kill_when(once(), [&](const io::Call&) { return fs::exists(path("out/") + state_name); });
+  put("out/round_00000/part_00000.csv", "id\n7\n");
+  EXPECT_EQ(rows_of_round(), 1U);
+  EXPECT_EQ(rounds_in(*this),
+            (Files{{"round_00000/part_00000.csv", "id\n7\n"}, {"round_00001/part_00000.csv", "id\n1\n"}}));
+}
+
+TEST(WatchState, ReadsVersion1) {
   constexpr std::string_view version_1 = R"({"format": "cleave-watch-state", "version": 1,
  "source": "/data/landing",
  "next_round": 7,
@@ -203,7 +231,8 @@ TEST(WatchState, ReadsAndWritesVersion1) {
   const engine::WatchState state = engine::parse_watch_state(version_1, "state");
   EXPECT_EQ(state.next_round, 7U);
   EXPECT_EQ(state.taken.at(0).path, "b.csv");
-  EXPECT_EQ(to_text(state), version_1);
+  EXPECT_EQ(state.commit, std::nullopt);
+  EXPECT_EQ(engine::parse_watch_state(to_text(state), "state").gone.at(0).path, "a.csv");
   EXPECT_THROW(engine::parse_compact_journal(version_1, "state"), Error);
 }
 
