@@ -4,7 +4,7 @@ import itertools
 import json
 import threading
 
-from harness import HEADER, TIMEOUT_SECONDS, StoreTest, completes, rows, table
+from harness import HEADER, TIMEOUT_SECONDS, StoreTest, completes, is_download, rows, table
 from proxy import refuse
 
 JOURNAL = ".cleave-staged-commit-"
@@ -12,6 +12,14 @@ JOURNAL = ".cleave-staged-commit-"
 
 def is_commit_point(request):
     return request.method == "DELETE" and JOURNAL in request.target and ".undo-" not in request.target
+
+
+def is_saving_leftovers(request):
+    return request.method == "PUT" and "leftovers" in request.target
+
+
+def is_reading_journal(request):
+    return is_download(request) and JOURNAL in request.target
 
 
 class CommitTest(StoreTest):
@@ -52,19 +60,33 @@ class CommitTest(StoreTest):
         self.assertTrue(arrived.wait(TIMEOUT_SECONDS))
         return process, released
 
+    def kill_before(self, matches, arguments):
+        arrived = threading.Event()
+        self.proxy.inject(matches, lambda request: arrived.set() or self.proxy.stall(request), times=1)
+        process = self.start(*arguments)
+        self.assertTrue(arrived.wait(TIMEOUT_SECONDS))
+        process.kill()
+        process.wait()
+
 
 class Killed(CommitTest):
     def test_an_append_gives_each_row_once_wherever_it_is_killed(self):
+        self.kill_an_append_at_each_write("out/_list", "_list")
+
+    def test_so_does_one_with_a_manifest_outside_its_folder(self):
+        self.kill_an_append_at_each_write("list")
+
+    def kill_an_append_at_each_write(self, manifest_key, *others):
         for step in itertools.count():
             self.new_bucket(step)
-            manifest = ["--manifest", self.url("out/_list")]
+            manifest = ["--manifest", self.url(manifest_key)]
             self.cleave(*self.append(0, 2, *manifest))
             self.proxy.requests.clear()
             self.assertTrue(self.kill_after_write(self.proxy, step, self.append(2, 8, *manifest)))
             has_committed = any(map(is_commit_point, self.proxy.requests))
             if not has_committed:
                 self.cleave(*self.append(2, 8, *manifest))
-            self.assert_rows(rows(0, 8), "_list")
+            self.assert_rows(rows(0, 8), *others)
             self.assertEqual(self.report("verify", *manifest)["rows"], 8)
             if has_committed:
                 # Nothing follows the commit point, so only a job that had done everything is not run again.
@@ -76,10 +98,7 @@ class Killed(CommitTest):
             self.new_bucket(step)
             manifest = ["--manifest", self.url("out/_list")]
             self.cleave(*self.append(0, 2, *manifest))
-            self.proxy.inject(is_commit_point, lambda _: self.victim.kill(), times=1)
-            self.victim = self.start(*self.append(2, 8, *manifest))
-            self.victim.wait(TIMEOUT_SECONDS)
-            self.proxy.heal()
+            self.kill_before(is_commit_point, self.append(2, 8, *manifest))
             self.assertTrue(self.kill_after_write(self.proxy, step, self.append(20, 26, *manifest)))
             self.cleave(*self.append(2, 4, *manifest))
             self.assert_rows(rows(0, 4), "_list")
@@ -91,8 +110,7 @@ class Killed(CommitTest):
             for number in range(2):
                 self.put(f"in/{number}.csv", table(number, number + 1))
             compact = ["compact", self.url("in"), "-o", self.url("out"), "--delete-source", "--settle", 0]
-            process, _ = self.start_held(lambda request: "leftovers" in request.target and request.method == "PUT", [*compact, "--rows", 1])
-            process.kill()
+            self.kill_before(is_saving_leftovers, [*compact, "--rows", 1])
             journal = json.loads(self.files("out/")[".cleave-compact-journal"]) | {"version": 1}
             del journal["checksums"]
             self.put("out/.cleave-compact-journal", json.dumps(journal).encode())
@@ -117,9 +135,7 @@ class Alive(CommitTest):
     def test_a_job_waits_for_one_that_is_publishing(self):
         first, released = self.start_held(completes("p00002"), self.append(0, 6))
         second, polling = self.start_held(
-            lambda request: request.method == "GET" and "?" not in request.target and JOURNAL in request.target,
-            self.append(6, 10),
-            CLEAVE_STORE_GRACE_SECONDS="100",
+            is_reading_journal, self.append(6, 10), CLEAVE_STORE_GRACE_SECONDS="100"
         )
         polling.set()
         released.set()

@@ -129,15 +129,24 @@ void ManifestFile::publish(std::vector<io::Receipt> receipts, std::vector<std::s
     if (existing_) replaced.push_back(name_below_);
     return parts_.publish(receipts, replaced);
   }
+  // An append that stopped between its commit point and its manifest would double its rows when run again.
+  if (auto* open = dynamic_cast<io::OpenCommit*>(&parts_); open != nullptr && run_.job().append) {
+    open->before_commit_point([this] { publish_own(); });
+    return parts_.publish(receipts, replaced);
+  }
   parts_.publish(receipts, replaced);
   publish_alone();
+}
+
+void ManifestFile::publish_own() {
+  own_->publish(own_receipts_,
+                std::vector<std::string>(existing_ ? 1 : 0, std::string(io::base_name(path_))));
 }
 
 void ManifestFile::publish_alone() {
   if (!own_ || own_receipts_.empty()) return;
   try {
-    own_->publish(own_receipts_,
-                  std::vector<std::string>(existing_ ? 1 : 0, std::string(io::base_name(path_))));
+    publish_own();
   } catch (const Error& error) {
     throw io::reworded(error, path_, error.cause() + "; the parts themselves are all published",
                        error.advice());

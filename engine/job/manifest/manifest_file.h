@@ -41,6 +41,7 @@ class ManifestFile {
   void publish_alone();
 
  private:
+  void publish_own();
   void take_over(const io::Entry& file);
   std::string listed_folder() const;
 

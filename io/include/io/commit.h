@@ -5,6 +5,7 @@
 // happened.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,6 +21,15 @@ std::string new_commit_id();
 
 // Stages a file that is small enough to be written at once.
 void stage_text(Destination& destination, const std::string& name, std::string_view text);
+
+// A destination whose commit point comes after its parts are visible, so that other work can go between the
+// two.
+class OpenCommit {
+ public:
+  virtual ~OpenCommit() = default;
+  // publish() calls `work` once every part is visible, and takes the parts back if it throws.
+  virtual void before_commit_point(std::function<void()> work) = 0;
+};
 
 class Commit {
  public:

@@ -58,11 +58,13 @@ class Publisher {
     stale_.assign(stale.begin(), stale.end());
   }
 
-  void run(bool resumable) {
+  void run(bool resumable, const std::function<void()>& last_work) {
     try {
-      if (!resumable) open_journal();
+      // One object appears in one step.
+      if (!resumable && (last_work || objects_.size() + records_.size() > 1)) open_journal();
       complete_all();
       if (journal_ && journal_->is_contested()) throw journal_->taken_back();
+      if (last_work) last_work();
     } catch (const Error& error) {
       if (!resumable) take_all_back();
       const std::string outcome = describe_outcome();
@@ -76,10 +78,9 @@ class Publisher {
   }
 
  private:
-  // One object appears in one step, and objects that replace others cannot be taken back.
   void open_journal() {
-    if (objects_.size() + records_.size() < 2 || std::ranges::all_of(objects_, &PendingObject::replaces))
-      return;
+    // Objects that replace others cannot be taken back.
+    if (std::ranges::all_of(objects_, &PendingObject::replaces)) return;
     if (objects_.back().replaces && !objects_.front().replaces) keep_replaced_bytes(objects_.back());
     std::vector<JournalEntry> entries;
     for (const auto* group : {&records_, &objects_}) {
@@ -214,8 +215,8 @@ class Publisher {
 }  // namespace
 
 void publish(Uploads& uploads, const Object& folder, std::span<const Receipt> parts,
-             std::span<const std::string> replaced, bool resumable) {
-  Publisher(uploads, folder, parts, replaced).run(resumable);
+             std::span<const std::string> replaced, bool resumable, const std::function<void()>& last_work) {
+  Publisher(uploads, folder, parts, replaced).run(resumable, last_work);
 }
 
 }  // namespace cleave::io::store

@@ -1,5 +1,6 @@
 #include "store/commit/store_destination.h"
 
+#include "io/commit.h"
 #include "store/commit/journal.h"
 #include "store/commit/publisher.h"
 #include "store/upload/object_sink.h"
@@ -7,7 +8,7 @@
 namespace cleave::io::store {
 namespace {
 
-class StoreDestination final : public Destination {
+class StoreDestination final : public Destination, public OpenCommit {
  public:
   StoreDestination(Transfers& transfers, Object folder, const StageOptions& options)
       : transfers_(transfers),
@@ -34,8 +35,10 @@ class StoreDestination final : public Destination {
   }
 
   void publish(std::span<const Receipt> parts, std::span<const std::string> replaced) override {
-    store::publish(*uploads_, folder_, parts, replaced, shared_);
+    store::publish(*uploads_, folder_, parts, replaced, shared_, last_work_);
   }
+
+  void before_commit_point(std::function<void()> work) override { last_work_ = std::move(work); }
 
   void discard() override {
     for (Upload& upload : uploads_->all()) upload.keep = false;
@@ -47,6 +50,7 @@ class StoreDestination final : public Destination {
   const Object folder_;
   const bool single_file_;
   const bool shared_;  // with the other processes of a plan
+  std::function<void()> last_work_;
   std::unique_ptr<Uploads> uploads_ = std::make_unique<Uploads>(transfers_, folder_);
 };
 
