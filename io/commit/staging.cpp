@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view lock_name = "lock";
 
-// What is found in a staging folder gets moved and removed, so it must not be a stranger's.
+// What is found in a staging folder gets moved and removed, so the folder must not be another user's.
 void require_trusted(const LocalOutput& output, const std::string& folder, const Status& status) {
   bool trusted = S_ISDIR(status.st_mode);
   if (trusted && status.st_uid != ::geteuid()) {
@@ -46,7 +46,7 @@ void clear(const StagingLock& lock, const Context& context) {
 }
 
 void clear_up_after_killed_job(LocalOutput output, const StagingLock& lock) {
-  output.sync = true;  // That job may have been promised it.
+  output.sync = true;  // The killed job may have run with sync, even if this one does not.
   recover_folder(output, lock.folder());
   clear(lock, output.context);
 }

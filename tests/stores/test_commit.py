@@ -121,6 +121,14 @@ class Killed(CommitTest):
             self.assert_files("in/", {})
 
 
+class Plain(CommitTest):
+    def test_a_split_that_is_killed_while_publishing_runs_again_without_overwrite(self):
+        split = [word for word in self.append(0, 6) if word != "--append"]
+        self.kill_before(completes("p00002"), split)
+        self.cleave(*split)
+        self.assert_rows(rows(0, 6))
+
+
 class Alive(CommitTest):
     def test_a_job_that_is_taken_for_dead_fails_and_leaves_no_row(self):
         moments = [completes("p00000"), completes("p00001"), completes("p00002"), is_commit_point]

@@ -83,7 +83,9 @@ class Passing(FaultTest):
         self.assert_untouched()
 
     def test_retries_have_a_bound(self):
-        self.proxy.inject(lambda each: is_listing(each) and "prefix=in" in each.target, refuse(503, "SlowDown"))
+        self.proxy.inject(
+            lambda each: is_listing(each) and "prefix=in" in each.target, refuse(503, "SlowDown")
+        )
         complaint = self.failure(*self.split, CLEAVE_STORE_ATTEMPTS="3")
         self.assertIn(f"{self.url('in/')}: cannot list: 503 SlowDown: Injected (tried 3 times)", complaint)
 

@@ -187,7 +187,7 @@ class Watcher {
     round.tally().note("published " + round_folder(number));
   }
 
-  // A state from before forms were recorded has none, but its last round may still be there.
+  // A state of version 1 may not record the table's columns, but its last round may still be there to read.
   std::optional<EarlierParts> find_earlier_round(Run& round, const Table& table) {
     const WatchState& state = ledger().state();
     if (state.table) return EarlierParts{*state.table, "an earlier round"};

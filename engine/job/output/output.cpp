@@ -45,7 +45,7 @@ std::string standard_output_path(Run& run) {
   }
 }
 
-// The same for a file under any of its names.
+// A key that is equal for all the names of one file, such as its hard links.
 std::string identity_of(Run& run, const io::Entry& entry) {
   if (io::is_url(entry.path)) return canonical_of(run, entry.path);
   return fmt::format("{} {} {}", entry.version, entry.size_bytes, entry.modified_ns);
@@ -84,6 +84,8 @@ Output::Output(Run& run, Kind kind, const std::string& plan)
     destination_ =
         run.io().volume(path_).stage(path_, {.single_file = kind == file, .sync = job.sync, .plan = plan});
   }
+  if (auto* open = dynamic_cast<io::OpenCommit*>(destination_.get()); open != nullptr && adds_to_folder(job))
+    open->mark_as_append();
   if (!job.manifest.empty() || !job.target.empty()) take_manifest_and_target();
 }
 
@@ -146,7 +148,7 @@ std::vector<Output::Existing> Output::find_parts(const Table& table, const PartN
     if (number && is_partition(io::folder_of(name), keys))
       matches.push_back({io::join_path(subfolder, name), *number, std::move(entry)});
   }
-  // A wider number is ours only if it continues the numbering: orders_20240131.csv is somebody's own file.
+  // A number with extra digits is a part's only if it continues the sequence: orders_20240131.csv is no part.
   std::ranges::sort(matches, {},
                     [](const Existing& match) { return std::pair(io::folder_of(match.name), match.number); });
   std::vector<Existing> parts;

@@ -1,4 +1,4 @@
-// The small files through which the processes of a plan hear of each other, on any volume.
+// The small files through which the processes of a plan pass on their results, on any volume.
 #pragma once
 
 #include <string>

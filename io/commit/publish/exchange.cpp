@@ -132,7 +132,7 @@ bool publish_by_exchange(Publication& publication) {
   if (publication.parts.empty()) return false;
   ExchangeCheck check(publication);
   if (!check.can_replace("") || !check.hand_on_permissions() || !staging.move_beside()) return false;
-  // Staging must be found again wherever its journal is.
+  // The move of the staging folder must be durable before a journal depends on it.
   output.make_durable(output.parent());
 
   staging.begin_publishing();

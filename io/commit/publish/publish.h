@@ -20,7 +20,7 @@ struct Publication {
   FolderNames part_folders;
   std::unordered_set<std::string_view> replaced;
   FolderNames replaced_folders;
-  std::string plan_folder;  // the staging of the plan that is being published, which is no foreign file
+  std::string plan_folder;  // a plan's own staging folder, which does not prevent an exchange
   bool committed = false;   // past the point of no return
 };
 
@@ -40,7 +40,7 @@ void empty_exchanged_folder(const LocalOutput& output, const std::string& stagin
 void publish_in_steps(Publication& publication);
 // Undoes steps that did not reach their commit point.
 void roll_back_steps(const LocalOutput& output, const std::string& staging);
-// After steps that did: removes the folders that held only replaced files.
+// After the commit point: removes the folders that held only replaced files.
 void remove_emptied_folders(const LocalOutput& output, const std::string& staging);
 
 }  // namespace cleave::io

@@ -27,6 +27,8 @@ void stage_text(Destination& destination, const std::string& name, std::string_v
 class OpenCommit {
  public:
   virtual ~OpenCommit() = default;
+  // The parts add to earlier ones, so a rerun could double their rows and must always be able to settle.
+  virtual void mark_as_append() = 0;
   // publish() calls `work` once every part is visible, and takes the parts back if it throws.
   virtual void before_commit_point(std::function<void()> work) = 0;
 };

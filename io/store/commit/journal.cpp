@@ -50,6 +50,16 @@ Head require_head(const Object& object) {
   return found;
 }
 
+// False where the store refuses for good, as for a lack of rights.
+bool try_to_remove(const Object& object) {
+  try {
+    return object.bucket->remove(object, "");
+  } catch (const Error& error) {
+    if (error.code() != Code::io || error.retry()) throw;
+    return false;
+  }
+}
+
 }  // namespace
 
 bool withdraw(const Object& folder, const JournalEntry& entry, bool may_be_open) {
@@ -165,12 +175,8 @@ void CommitJournal::put(const std::string& key, std::string_view text) {
 }
 
 void CommitJournal::close() {
-  try {
-    folder_.bucket->remove(folder_.with_key(key_), "");
-  } catch (const Error& error) {
-    if (error.code() != Code::io || error.retry()) throw;
-    put(key_, "");  // A job that may write but not remove empties the journal instead.
-  }
+  // A job that may write but not remove empties the journal instead.
+  if (!try_to_remove(folder_.with_key(key_))) put(key_, "");
 }
 
 // False, with no part touched, if the journal was closed first.
@@ -215,6 +221,10 @@ bool CommitJournal::has_published_object() {
     const Head found = require_head(folder_.with_key(join_path(folder_.key, entry.name)));
     return found.entry && found.mark == entry.mark;
   });
+}
+
+bool may_remove_journal(const Object& folder) {
+  return try_to_remove(folder.with_key(journal_prefix(folder)));
 }
 
 void settle_commits(Transfers& transfers, const Object& folder) {

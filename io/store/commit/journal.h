@@ -64,6 +64,9 @@ class CommitJournal {
   std::vector<JournalEntry> entries_;
 };
 
+// Asks by removing a journal that does not exist.
+bool may_remove_journal(const Object& folder);
+
 // Settles every commit into this folder that has not reached its commit point.
 void settle_commits(Transfers& transfers, const Object& folder);
 

@@ -58,15 +58,14 @@ class Publisher {
     stale_.assign(stale.begin(), stale.end());
   }
 
-  void run(bool resumable, const std::function<void()>& last_work) {
+  void run(const PublishOptions& options) {
     try {
-      // One object appears in one step.
-      if (!resumable && (last_work || objects_.size() + records_.size() > 1)) open_journal();
+      if (needs_journal(options)) open_journal();
       complete_all();
       if (journal_ && journal_->is_contested()) throw journal_->taken_back();
-      if (last_work) last_work();
+      if (options.last_work) options.last_work();
     } catch (const Error& error) {
-      if (!resumable) take_all_back();
+      if (!options.resumable) take_all_back();
       const std::string outcome = describe_outcome();
       if (outcome.empty()) throw;
       throw with_outcome(error, outcome, "a rerun completes the job");
@@ -78,9 +77,17 @@ class Publisher {
   }
 
  private:
-  void open_journal() {
+  bool needs_journal(const PublishOptions& options) const {
+    const bool is_one_step = objects_.size() + records_.size() == 1 && !options.last_work;
     // Objects that replace others cannot be taken back.
-    if (std::ranges::all_of(objects_, &PendingObject::replaces)) return;
+    if (options.resumable || is_one_step || std::ranges::all_of(objects_, &PendingObject::replaces))
+      return false;
+    // Any other rerun is refused by the parts that exist, so it is not worth a journal that would stay for
+    // ever.
+    return options.is_append || !records_.empty() || may_remove_journal(folder_);
+  }
+
+  void open_journal() {
     if (objects_.back().replaces && !objects_.front().replaces) keep_replaced_bytes(objects_.back());
     std::vector<JournalEntry> entries;
     for (const auto* group : {&records_, &objects_}) {
@@ -99,13 +106,14 @@ class Publisher {
     pending.replaced_bytes = std::move(bytes);
   }
 
-  // Of two rivals, the one that loses the first name publishes nothing. The last part marks a whole set.
+  // Of two jobs that want the same names, the one that loses the first publishes nothing. A reader that sees
+  // the last part knows that all the others are there.
   void complete_all() {
     if (!objects_.empty()) visit_all(objects_.front(), objects_.back(), &Publisher::complete);
     for (PendingObject& record : records_) complete(record);
   }
 
-  // One end alone, then all that lie between the ends at once, then the other end alone.
+  // Visits `first`, then the objects between the two in parallel, then `last`.
   void visit_all(PendingObject& first, PendingObject& last, void (Publisher::*visit)(PendingObject&)) {
     (this->*visit)(first);
     if (&first == &last) return;
@@ -207,7 +215,7 @@ class Publisher {
   const Object& folder_;
   Transfers& transfers_;
   std::vector<PendingObject> objects_;
-  std::vector<PendingObject> records_;  // of the commit, which follow all else
+  std::vector<PendingObject> records_;  // commit records, which are published last
   std::optional<CommitJournal> journal_;
   std::vector<std::string_view> stale_;
 };
@@ -215,8 +223,8 @@ class Publisher {
 }  // namespace
 
 void publish(Uploads& uploads, const Object& folder, std::span<const Receipt> parts,
-             std::span<const std::string> replaced, bool resumable, const std::function<void()>& last_work) {
-  Publisher(uploads, folder, parts, replaced).run(resumable, last_work);
+             std::span<const std::string> replaced, const PublishOptions& options) {
+  Publisher(uploads, folder, parts, replaced).run(options);
 }
 
 }  // namespace cleave::io::store

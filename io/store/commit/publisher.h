@@ -10,9 +10,14 @@
 
 namespace cleave::io::store {
 
-// As Destination::publish. With `resumable`, a failure takes nothing back: the same receipts will come again.
-// `last_work`, if any, runs just before the commit point.
+struct PublishOptions {
+  bool resumable = false;  // a failure takes nothing back, since the same receipts will come again
+  bool is_append = false;
+  std::function<void()> last_work;  // runs just before the commit point
+};
+
+// As Destination::publish.
 void publish(Uploads& uploads, const Object& folder, std::span<const Receipt> parts,
-             std::span<const std::string> replaced, bool resumable, const std::function<void()>& last_work);
+             std::span<const std::string> replaced, const PublishOptions& options);
 
 }  // namespace cleave::io::store

@@ -1,5 +1,7 @@
 #include "store/commit/store_destination.h"
 
+#include <utility>
+
 #include "io/commit.h"
 #include "store/commit/journal.h"
 #include "store/commit/publisher.h"
@@ -35,9 +37,10 @@ class StoreDestination final : public Destination, public OpenCommit {
   }
 
   void publish(std::span<const Receipt> parts, std::span<const std::string> replaced) override {
-    store::publish(*uploads_, folder_, parts, replaced, shared_, last_work_);
+    store::publish(*uploads_, folder_, parts, replaced, {shared_, is_append_, std::exchange(last_work_, {})});
   }
 
+  void mark_as_append() override { is_append_ = true; }
   void before_commit_point(std::function<void()> work) override { last_work_ = std::move(work); }
 
   void discard() override {
@@ -50,6 +53,7 @@ class StoreDestination final : public Destination, public OpenCommit {
   const Object folder_;
   const bool single_file_;
   const bool shared_;  // with the other processes of a plan
+  bool is_append_ = false;
   std::function<void()> last_work_;
   std::unique_ptr<Uploads> uploads_ = std::make_unique<Uploads>(transfers_, folder_);
 };

@@ -46,7 +46,7 @@ const Leftover* Leftovers::find(std::string_view name) const {
 }
 
 void Leftovers::add(Leftover leftover) {
-  // An empty file published nothing, and is the start of any other.
+  // An empty file published nothing, and every file would match it as a prefix.
   if (leftover.file.size_bytes == 0) return;
   const std::string name = leftover.file.path;
   by_name_.emplace(name, std::move(leftover));

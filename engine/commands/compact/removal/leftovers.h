@@ -20,7 +20,7 @@ class Leftovers {
   bool find_again(const SourceTree& tree);
 
   const Leftover* find(std::string_view name) const;
-  // An earlier one of the same name stays.
+  // Does nothing if a leftover already has that name.
   void add(Leftover leftover);
   bool forget(const std::string& name) { return by_name_.erase(name) != 0; }
 
