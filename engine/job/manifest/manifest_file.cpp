@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "io/commit.h"
 #include "io/text.h"
 #include "job/dry_run.h"
-#include "job/stage_text.h"
 #include "loaders/targets.h"
 #include "paths.h"
 #include "plural.h"
@@ -109,8 +109,8 @@ void ManifestFile::stage(std::span<const WrittenPart> parts, const Report& repor
   Report described = report;
   run_.describe(described);
   described.emit = parts_.emit();
-  stage_text(own_ ? *own_ : parts_, own_ ? std::string(io::base_name(path_)) : name_below_,
-             manifest_text(manifest_, described));
+  io::stage_text(own_ ? *own_ : parts_, own_ ? std::string(io::base_name(path_)) : name_below_,
+                 manifest_text(manifest_, described));
 }
 
 void ManifestFile::finish(std::vector<io::Receipt>& receipts) {
@@ -129,20 +129,28 @@ void ManifestFile::publish(std::vector<io::Receipt> receipts, std::vector<std::s
     if (existing_) replaced.push_back(name_below_);
     return parts_.publish(receipts, replaced);
   }
+  // An append that stopped between its commit point and its manifest would double its rows when run again.
+  if (auto* open = dynamic_cast<io::OpenCommit*>(&parts_); open != nullptr && run_.job().append) {
+    open->before_commit_point([this] { publish_own(); });
+    return parts_.publish(receipts, replaced);
+  }
   parts_.publish(receipts, replaced);
   publish_alone();
 }
 
-bool ManifestFile::publish_alone() {
-  if (!own_ || own_receipts_.empty()) return false;
+void ManifestFile::publish_own() {
+  own_->publish(own_receipts_,
+                std::vector<std::string>(existing_ ? 1 : 0, std::string(io::base_name(path_))));
+}
+
+void ManifestFile::publish_alone() {
+  if (!own_ || own_receipts_.empty()) return;
   try {
-    own_->publish(own_receipts_,
-                  std::vector<std::string>(existing_ ? 1 : 0, std::string(io::base_name(path_))));
+    publish_own();
   } catch (const Error& error) {
     throw io::reworded(error, path_, error.cause() + "; the parts themselves are all published",
                        error.advice());
   }
-  return true;
 }
 
 }  // namespace cleave::engine

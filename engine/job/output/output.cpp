@@ -10,7 +10,6 @@
 #include "io/text.h"
 #include "job/choice.h"
 #include "job/dry_run.h"
-#include "job/stage_text.h"
 #include "paths.h"
 #include "plural.h"
 
@@ -46,7 +45,7 @@ std::string standard_output_path(Run& run) {
   }
 }
 
-// The same for a file under any of its names.
+// A key that is equal for all the names of one file, such as its hard links.
 std::string identity_of(Run& run, const io::Entry& entry) {
   if (io::is_url(entry.path)) return canonical_of(run, entry.path);
   return fmt::format("{} {} {}", entry.version, entry.size_bytes, entry.modified_ns);
@@ -85,6 +84,8 @@ Output::Output(Run& run, Kind kind, const std::string& plan)
     destination_ =
         run.io().volume(path_).stage(path_, {.single_file = kind == file, .sync = job.sync, .plan = plan});
   }
+  if (auto* open = dynamic_cast<io::OpenCommit*>(destination_.get()); open != nullptr && adds_to_folder(job))
+    open->mark_as_append();
   if (!job.manifest.empty() || !job.target.empty()) take_manifest_and_target();
 }
 
@@ -147,7 +148,7 @@ std::vector<Output::Existing> Output::find_parts(const Table& table, const PartN
     if (number && is_partition(io::folder_of(name), keys))
       matches.push_back({io::join_path(subfolder, name), *number, std::move(entry)});
   }
-  // A wider number is ours only if it continues the numbering: orders_20240131.csv is somebody's own file.
+  // A number with extra digits is a part's only if it continues the sequence: orders_20240131.csv is no part.
   std::ranges::sort(matches, {},
                     [](const Existing& match) { return std::pair(io::folder_of(match.name), match.number); });
   std::vector<Existing> parts;
@@ -257,6 +258,10 @@ std::string Output::load_statement(std::span<const WrittenPart> parts) const {
   return load_statement_->statement(parts, std::move(others), manifest_ ? manifest_->url_for_redshift() : "");
 }
 
+void Output::add_record(const io::Commit& commit, std::string_view text) {
+  io::stage_text(*destination_, commit.record_name(), text);
+}
+
 void Output::commit(std::span<const WrittenPart> parts, Report& report,
                     const std::function<void(std::vector<io::Receipt>&)>& last_look) {
   if (!replaced_.empty()) {
@@ -264,7 +269,7 @@ void Output::commit(std::span<const WrittenPart> parts, Report& report,
                                   counted(replaced_.size(), "existing file")));
   }
   if (load_statement_) report.load = load_statement(parts);
-  for (const auto& [name, text] : dropped_headers_) stage_text(*destination_, name, text);
+  for (const auto& [name, text] : dropped_headers_) io::stage_text(*destination_, name, text);
   if (manifest_) manifest_->stage(parts, report);
   std::vector<io::Receipt> receipts = destination_->finish();
   if (manifest_) manifest_->finish(receipts);

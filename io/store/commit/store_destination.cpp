@@ -1,12 +1,16 @@
 #include "store/commit/store_destination.h"
 
-#include "store/commit/publication.h"
+#include <utility>
+
+#include "io/commit.h"
+#include "store/commit/journal.h"
+#include "store/commit/publisher.h"
 #include "store/upload/object_sink.h"
 
 namespace cleave::io::store {
 namespace {
 
-class StoreDestination final : public Destination {
+class StoreDestination final : public Destination, public OpenCommit {
  public:
   StoreDestination(Transfers& transfers, Object folder, const StageOptions& options)
       : transfers_(transfers),
@@ -33,8 +37,11 @@ class StoreDestination final : public Destination {
   }
 
   void publish(std::span<const Receipt> parts, std::span<const std::string> replaced) override {
-    store::publish(*uploads_, parts, replaced, shared_);
+    store::publish(*uploads_, folder_, parts, replaced, {shared_, is_append_, std::exchange(last_work_, {})});
   }
+
+  void mark_as_append() override { is_append_ = true; }
+  void before_commit_point(std::function<void()> work) override { last_work_ = std::move(work); }
 
   void discard() override {
     for (Upload& upload : uploads_->all()) upload.keep = false;
@@ -46,6 +53,8 @@ class StoreDestination final : public Destination {
   const Object folder_;
   const bool single_file_;
   const bool shared_;  // with the other processes of a plan
+  bool is_append_ = false;
+  std::function<void()> last_work_;
   std::unique_ptr<Uploads> uploads_ = std::make_unique<Uploads>(transfers_, folder_);
 };
 
@@ -53,7 +62,10 @@ class StoreDestination final : public Destination {
 
 std::unique_ptr<Destination> open_store_destination(Transfers& transfers, const Object& output,
                                                     const StageOptions& options) {
-  if (!options.single_file) return std::make_unique<StoreDestination>(transfers, output, options);
+  if (!options.single_file) {
+    settle_commits(transfers, output);
+    return std::make_unique<StoreDestination>(transfers, output, options);
+  }
   if (output.key.empty() || output.key.ends_with('/'))
     throw Error(Code::usage, output.url(), "not the name of a file");
   return std::make_unique<StoreDestination>(
