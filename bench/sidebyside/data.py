@@ -7,7 +7,9 @@ import mmap
 import os
 import re
 import shutil
+import struct
 import sys
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -156,6 +158,33 @@ def gzipped(lab: Lab, plain: Data) -> Data:
             run("sh", "-c", 'pigz -c "$1" > "$2"', "-", file, path / f"{file.name}.gz")
 
     return cached(lab, f"gzip-{Path(plain.path).parent}/files", make)
+
+
+def bgzf_member(text: bytes) -> bytes:
+    deflater = zlib.compressobj(wbits=-zlib.MAX_WBITS)
+    body = deflater.compress(text) + deflater.flush()
+    header = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0" + struct.pack("<H", len(body) + 25)
+    return header + body + struct.pack("<II", zlib.crc32(text), len(text))
+
+
+def bgzipped(lab: Lab, plain: Data) -> Data:
+    """In members of the size that bgzip writes."""
+
+    def make(path: Path) -> None:
+        with (lab.folder / plain.path).open("rb") as source, path.open("wb") as packed:
+            packed.writelines(map(bgzf_member, iter(lambda: source.read(0xFF00), b"")))
+            packed.write(bgzf_member(b""))
+
+    return cached(lab, f"bgzf-{Path(plain.path).parent}/orders.csv.gz", make)
+
+
+def zstd_frames(lab: Lab, plain: Data) -> Data:
+    """A frame for each 4 MiB of text."""
+
+    def make(path: Path) -> None:
+        run("sh", "-c", 'split -b 4M --filter "zstd -qc" "$1" > "$2"', "-", lab.folder / plain.path, path)
+
+    return cached(lab, f"frames-{Path(plain.path).parent}/orders.csv.zst", make)
 
 
 def linked(lab: Lab, single: Data, count: int) -> Data:

@@ -69,16 +69,16 @@ void run_loop(Run& run, std::span<const Task> tasks, const std::function<Consume
   double weight = 0;
   for (const Task& task : tasks) weight += weight_of(task);
   run.tally().start_pass(weight);
-  // Tasks already decode side by side; a lone one needs threads to get at its later inputs.
-  const bool decodes_ahead =
-      tasks.size() == 1 && tasks[0].end_input - tasks[0].first_input > 1 && run.threads() > 1;
+  // The tasks that are open at once divide the threads. With one each, they need none to decode ahead.
+  const auto threads_each =
+      static_cast<unsigned>(run.threads() / std::clamp<size_t>(tasks.size(), 1, most_open_tasks));
   run_schedule(run.io(), {
                              .tasks = tasks.size(),
                              .most_open_tasks = std::min<size_t>(run.threads(), most_open_tasks),
                              .most_blocks = size_t{2} * run.threads(),
                              .start =
                                  [&](size_t task, const std::stop_token& token) {
-                                   return start(run, tasks[task], decodes_ahead ? run.threads() : 0,
+                                   return start(run, tasks[task], threads_each > 1 ? threads_each : 0,
                                                 consumer_for(task), token);
                                  },
                              .abandoned = abandoned,

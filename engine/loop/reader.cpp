@@ -21,7 +21,8 @@ std::unique_ptr<io::Source> open_inputs(Run& run, const Task& task, unsigned thr
   const io::ReadRange range{.first_offset = task.first_offset,
                             .last_end = task.last_end,
                             .eager = task.table->raw().has_value(),
-                            .abandoned = abandoned};
+                            .abandoned = abandoned,
+                            .threads = std::max(threads_ahead, 1U)};
   return task.table->raw() ? io::open_source(run.io(), inputs.entries, range)
                            : inputs.open(run, task.first_input, task.end_input, range, threads_ahead);
 }

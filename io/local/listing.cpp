@@ -1,6 +1,7 @@
 #include <dirent.h>
 
 #include <chrono>
+#include <optional>
 #include <set>
 #include <thread>
 #include <utility>
@@ -32,38 +33,33 @@ void wait_until_older(const Status& folder) {
   }
 }
 
-// Holds one folder open at a time, however deep the tree.
-class Walk {
+struct Folder {
+  std::string path;
+  unsigned depth;
+};
+
+using FolderId = std::pair<dev_t, ino_t>;
+
+struct FolderContents {
+  std::optional<FolderId> id;  // none if it is gone, or has been listed before
+  Listing listing;
+  std::vector<Folder> folders;
+  std::vector<Folder> linked_folders;
+};
+
+// Reads one folder.
+class FolderReader {
  public:
-  Walk(const Context& context, const ListOptions& options) : context_(context), options_(options) {}
+  FolderReader(const Context& context, const ListOptions& options, FolderContents& contents)
+      : context_(context), options_(options), contents_(contents), listing_(contents.listing) {}
 
-  Listing run(const std::string& root) {
-    folders_.push_back({root, 1});
-    while (!folders_.empty()) {
-      while (!folders_.empty()) {
-        const Folder folder = std::move(folders_.back());
-        folders_.pop_back();
-        enter(folder);
-      }
-      // Sorted, so that the same link wins on every run.
-      std::ranges::sort(linked_folders_, std::greater{}, &Folder::path);
-      folders_.swap(linked_folders_);
-    }
-    return std::move(listing_);
-  }
-
- private:
-  struct Folder {
-    std::string path;
-    unsigned depth;
-  };
-
-  void enter(const Folder& folder) {
+  void read(const Folder& folder, const std::set<FolderId>& listed) {
     const std::string path = folder.path.empty() ? "." : folder.path;
     open_ = open_folder(context_, path);
     if (!open_) return;
     const Status status = examine_open(context_, open_.get(), path);
-    if (!entered_.emplace(status.st_dev, status.st_ino).second) return;
+    if (listed.contains({status.st_dev, status.st_ino})) return;
+    contents_.id = {status.st_dev, status.st_ino};
     // Without an inode, only its size and time tell a file from another that takes its name.
     details_ = options_.details || !context_.mounts().traits_of(path, status).has_stable_inodes;
     if (!details_) wait_until_older(status);
@@ -77,6 +73,7 @@ class Walk {
     });
   }
 
+ private:
   bool wanted(const Folder& folder, std::string_view name, unsigned char type) {
     if (folder.depth == 1 && !name.starts_with(options_.name_prefix)) return false;
     const bool is_worth_asking = options_.passes_over && (type != DT_REG || is_hidden_name(name));
@@ -113,7 +110,7 @@ class Walk {
       listing_.files.back().is_link = linked;
       listing_.files.back().listed_ns = listed_ns_;
     } else if (type == DT_DIR && folder.depth < options_.depth) {
-      (linked ? linked_folders_ : folders_).push_back({std::move(path), folder.depth + 1});
+      (linked ? contents_.linked_folders : contents_.folders).push_back({std::move(path), folder.depth + 1});
     }
   }
 
@@ -127,15 +124,41 @@ class Walk {
 
   const Context& context_;
   const ListOptions& options_;
-  std::vector<Folder> folders_;
-  std::vector<Folder> linked_folders_;
-  std::set<std::pair<dev_t, ino_t>> entered_;
+  FolderContents& contents_;
+  Listing& listing_;
   Descriptor open_;
-  bool details_ = false;  // for the open folder
+  bool details_ = false;
   int64_t listed_ns_ = 0;
   size_t names_seen_ = 0;
-  Listing listing_;
 };
+
+template <class Item>
+void append(std::vector<Item>& to, std::vector<Item>& from) {
+  if (to.empty()) return to.swap(from);
+  to.insert(to.end(), std::move_iterator(from.begin()), std::move_iterator(from.end()));
+}
+
+// Reads the folders of each level side by side, and joins them in order, so that timing decides nothing.
+// Links to folders are only collected.
+void list_tree(Context& context, const Folder& top, const ListOptions& options, std::set<FolderId>& listed,
+               FolderContents& all) {
+  for (std::vector<Folder> level = {top}; !level.empty();) {
+    std::vector<FolderContents> found(level.size());
+    context.cpu_pool().for_each("list folders", level.size(), context.settings().threads, [&](size_t at) {
+      FolderReader(context, options, found[at]).read(level[at], listed);
+    });
+    level.clear();
+    for (FolderContents& contents : found) {
+      if (!contents.id || !listed.insert(*contents.id).second) continue;
+      append(all.listing.files, contents.listing.files);
+      all.listing.hidden += contents.listing.hidden;
+      all.listing.links += contents.listing.links;
+      append(all.linked_folders, contents.linked_folders);
+      append(level, contents.folders);
+      contents = {};
+    }
+  }
+}
 
 }  // namespace
 
@@ -145,8 +168,17 @@ Entry describe_file(const Context& context, std::string path, const Status& stat
           is_stable ? std::to_string(status.st_ino) : ""};
 }
 
-Listing list_local_folder(const Context& context, const std::string& folder, const ListOptions& options) {
-  return Walk(context, options).run(folder);
+Listing list_local_folder(Context& context, const std::string& folder, const ListOptions& options) {
+  const Timed timed(context.profile(), {"list one folder", true});
+  std::set<FolderId> listed;
+  FolderContents all;
+  for (std::vector<Folder> tops = {{folder, 1}}; !tops.empty();
+       tops = std::exchange(all.linked_folders, {})) {
+    // Sorted, so that the same link wins on every run.
+    std::ranges::sort(tops, {}, &Folder::path);
+    for (const Folder& top : tops) list_tree(context, top, options, listed, all);
+  }
+  return std::move(all.listing);
 }
 
 }  // namespace cleave::io

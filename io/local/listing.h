@@ -22,6 +22,6 @@ inline bool is_file_of(const Context& context, const Entry& entry, const std::st
 
 // A folder that can be reached in several ways is listed once, by a path with
 // as few links as there can be.
-Listing list_local_folder(const Context& context, const std::string& folder, const ListOptions& options);
+Listing list_local_folder(Context& context, const std::string& folder, const ListOptions& options);
 
 }  // namespace cleave::io

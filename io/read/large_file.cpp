@@ -10,10 +10,8 @@ namespace cleave::io {
 namespace {
 
 constexpr size_t head_bytes = 64 * KiB;
-// A huge page, which is pinned at once and reaches the device as one segment.
-constexpr size_t direct_read_bytes = 2 * MiB;
-// A file may be cached in part, so each stretch of this size is judged by itself.
-constexpr uint64_t stretch_bytes = 64 * MiB;
+// A file may be cached in part, so each region of this size is probed separately.
+constexpr uint64_t region_bytes = 64 * MiB;
 
 class LargeFile final : public OneInput {
  public:
@@ -29,7 +27,7 @@ class LargeFile final : public OneInput {
       warm_end_ = cold_end_ = end_;
       return;
     }
-    judge_stretches();
+    probe_regions();
     if (warm_end_ < end_ && (warm_end_ == begin_ || !file_->seems_cached(begin_, end_))) file_->mark_cold();
   }
 
@@ -65,7 +63,7 @@ class LargeFile final : public OneInput {
   }
 
   void plan_ahead() {
-    while (planned_ < end_ && read_ahead_.in_flight < ReadAhead::depth) plan_step();
+    while (planned_ < end_ && read_ahead_.in_flight < read_ahead_.depth) plan_step();
   }
 
  private:
@@ -81,10 +79,10 @@ class LargeFile final : public OneInput {
     return std::min<uint64_t>(round_up(offset + 1, step_bytes), end_);
   }
 
-  // Finds the cached stretches that come next, and the cold one after them.
-  void judge_stretches() {
+  // Finds the cached regions that come next, and the cold one after them.
+  void probe_regions() {
     for (warm_end_ = planned_; warm_end_ < end_; warm_end_ = cold_end_) {
-      cold_end_ = end_of_step(warm_end_, stretch_bytes);
+      cold_end_ = end_of_step(warm_end_, region_bytes);
       if (!file_->seems_cached(warm_end_, cold_end_)) break;
     }
     if (warm_end_ == end_ || direct_) return;
@@ -93,7 +91,7 @@ class LargeFile final : public OneInput {
   }
 
   void plan_step() {
-    if (planned_ == cold_end_) judge_stretches();
+    if (planned_ == cold_end_) probe_regions();
     const uint64_t offset = planned_;
     const bool warm = offset < warm_end_;
     planned_ = warm ? warm_end_ : end_of_step(offset, direct_read_bytes);
@@ -116,7 +114,7 @@ class LargeFile final : public OneInput {
     const std::span<char> wanted(memory.get(), lead + size_bytes);
     const ssize_t size = file_->reader().read(direct_.get(), file_->path(), offset - lead,
                                               {wanted.data(), round_up(wanted.size(), page_bytes)});
-    // EINVAL: the file system wants another alignment. It, and a short read, are made up through the cache.
+    // After EINVAL (the file system wants another alignment) or a short read, the rest comes from the cache.
     if (size < 0 && errno != EINVAL) throw system_error({Op::read, file_->path()}, errno);
     const size_t filled = std::min<size_t>(std::max<ssize_t>(size, 0), wanted.size());
     file_->read(offset - lead + filled, wanted.subspan(filled));

@@ -11,8 +11,10 @@
 namespace cleave::io {
 namespace {
 
-// For fewer, plain calls are done before a ring is set up.
+// Fewer files than this are read with plain calls in less time than it takes to set up a ring.
 constexpr size_t files_worth_a_batch = 8;
+// Each holds two descriptors.
+constexpr size_t most_files_ahead = 32;
 
 // Reads until a read finds nothing, whatever size the file claims: those in /proc claim none.
 class SmallFile final : public OneInput {
@@ -52,12 +54,12 @@ class LocalSource final : public Source {
  public:
   LocalSource(Context& context, std::span<const Entry> entries, ReadRange range)
       : context_(context), entries_(entries), range_(range), reader_(open_reader(context)) {
-    if (entries.size() >= files_worth_a_batch) small_files_.emplace(reader_, entries, range.peek);
+    if (entries.size() >= files_worth_a_batch) small_files_.emplace(reader_, entries, range);
   }
 
   std::optional<Extent> next() override {
     context_.check_cancelled();
-    if (!current_ && upcoming_.empty() && met_ == entries_.size()) return std::nullopt;
+    if (!current_ && upcoming_.empty() && taken_ == entries_.size()) return std::nullopt;
     if (!current_) current_ = next_input();
     Extent extent = read(*current_);
     extent.input = current_->index;
@@ -69,7 +71,7 @@ class LocalSource final : public Source {
   void skip_input() override { current_.reset(); }
 
  private:
-  struct Input {
+  struct PendingFile {
     size_t index = 0;
     ReadRange range;  // what a batch has not loaded
     Preloaded preloaded;
@@ -80,23 +82,23 @@ class LocalSource final : public Source {
     return range.first_offset != 0 || range.last_end != unknown_size;
   }
 
-  Input next_input() {
-    if (upcoming_.empty()) return meet_input();
-    Input input = std::move(upcoming_.front());
+  PendingFile next_input() {
+    if (upcoming_.empty()) return take_entry();
+    PendingFile input = std::move(upcoming_.front());
     upcoming_.pop_front();
     return input;
   }
 
-  Input meet_input() {
-    Input input{.index = met_++, .range = range_};
-    if (met_ != 1) input.range.first_offset = 0;
-    if (met_ != entries_.size()) input.range.last_end = unknown_size;
+  PendingFile take_entry() {
+    PendingFile input{.index = taken_++, .range = range_};
+    if (taken_ != 1) input.range.first_offset = 0;
+    if (taken_ != entries_.size()) input.range.last_end = unknown_size;
     input.preloaded = small_files_ ? small_files_->take() : Preloaded{};
     if (has_bounds(input.range)) input.preloaded.bytes = nullptr;
     return input;
   }
 
-  Extent read(Input& input) {
+  Extent read(PendingFile& input) {
     if (Preloaded& start = input.preloaded; start.bytes) {
       input.range.first_offset = start.size_bytes;
       return {.size_bytes = start.size_bytes, .last = start.whole, .bytes = std::move(start.bytes)};
@@ -107,9 +109,9 @@ class LocalSource final : public Source {
 
   // Keeps the disk busy from the end of one cold file into the next.
   void open_ahead() {
-    while (read_ahead_.in_flight < ReadAhead::depth && upcoming_.size() < ReadAhead::depth &&
-           met_ < entries_.size()) {
-      Input& input = upcoming_.emplace_back(meet_input());
+    while (read_ahead_.in_flight < read_ahead_.depth &&
+           upcoming_.size() < std::min(read_ahead_.depth, most_files_ahead) && taken_ < entries_.size()) {
+      PendingFile& input = upcoming_.emplace_back(take_entry());
       if (input.preloaded.bytes) continue;
       try {
         input.open = open(input);
@@ -119,7 +121,7 @@ class LocalSource final : public Source {
     }
   }
 
-  std::unique_ptr<OneInput> open(const Input& input) {
+  std::unique_ptr<OneInput> open(const PendingFile& input) {
     const Entry& entry = entries_[input.index];
     const ReadRange& range = input.range;
     if (entry.pipe) return read_pipe(context_, entry.pipe, range);
@@ -143,14 +145,22 @@ class LocalSource final : public Source {
   const ReadRange range_;
   std::shared_ptr<FileReader> reader_;
   std::optional<SmallFiles> small_files_;
-  ReadAhead read_ahead_{context_};
+  ReadAhead read_ahead_{context_, range_};
 
-  size_t met_ = 0;  // how many entries have become inputs
-  std::optional<Input> current_;
-  std::deque<Input> upcoming_;
+  size_t taken_ = 0;  // how many entries have become pending files
+  std::optional<PendingFile> current_;
+  std::deque<PendingFile> upcoming_;
 };
 
 }  // namespace
+
+size_t reads_in_flight(const Context& context, const ReadRange& range, size_t item_bytes, size_t least) {
+  const size_t all_threads = std::max({context.settings().threads, range.threads, 1U});
+  const size_t threads = range.threads == 0 ? all_threads : range.threads;
+  const size_t budget_bytes =
+      context.memory().bytes(memory_for::reading_ahead, SIZE_MAX) / all_threads * threads;
+  return std::min(std::max(threads, least), budget_bytes / item_bytes);
+}
 
 std::unique_ptr<Source> open_local_source(Context& context, std::span<const Entry> entries, ReadRange range) {
   return std::make_unique<LocalSource>(context, entries, range);

@@ -10,6 +10,7 @@
 #include "io/waiting.h"
 #include "read/identity.h"
 #include "read/local_file.h"
+#include "read/one_input.h"
 
 namespace cleave::io {
 namespace {
@@ -20,7 +21,7 @@ constexpr size_t batch_bytes = 8 * MiB;
 constexpr size_t first_batch_files = 8;
 constexpr size_t first_slot_bytes = 64 * KiB;
 constexpr size_t peek_slot_bytes = 8 * KiB;
-constexpr size_t most_threads = 8;
+constexpr size_t least_threads = 8;
 constexpr size_t files_worth_a_thread = 16;
 constexpr size_t remembered_files = 128;
 
@@ -161,18 +162,22 @@ std::vector<Preloaded> load_batch(FileReader& reader, std::span<const Entry> ent
   return files;
 }
 
-unsigned threads_for(const Settings& settings, size_t files) {
-  if (settings.threads <= 1) return 0;
-  return std::min({size_t{settings.threads}, most_threads, files / files_worth_a_thread});
+unsigned threads_for(const Context& context, const ReadRange& range, size_t files) {
+  const size_t threads = context.settings().threads;
+  if (threads <= 1) return 0;
+  // These threads wait for the disk, so a source gets a few even where it has a small part of the cores.
+  const size_t batches = reads_in_flight(context, range, batch_bytes, std::min(threads, least_threads));
+  return std::min(batches, files / files_worth_a_thread);
 }
 
 }  // namespace
 
-SmallFiles::SmallFiles(std::shared_ptr<FileReader> reader, std::span<const Entry> entries, bool peek)
+SmallFiles::SmallFiles(std::shared_ptr<FileReader> reader, std::span<const Entry> entries,
+                       const ReadRange& range)
     : reader_(std::move(reader)),
       waiting_(entries),
-      peek_(peek),
-      threads_(threads_for(reader_->context().settings(), entries.size())),
+      peek_(range.peek),
+      threads_(threads_for(reader_->context(), range, entries.size())),
       loading_(reader_->context().io_pool(), "read", threads_) {}
 
 Preloaded SmallFiles::take() {
@@ -210,8 +215,8 @@ void SmallFiles::submit_batch() {
   waiting_ = waiting_.subspan(count);
 }
 
-// Room for the largest, unless that is far above the mean: then a few second tries cost less than small
-// batches.
+// A slot fits the largest recent file, unless that is far above the mean. Reading a few files twice then
+// costs less than having few slots in a batch.
 size_t SmallFiles::guess_slot_bytes() const {
   if (peek_) return peek_slot_bytes;
   if (seen_ == 0) return first_slot_bytes;

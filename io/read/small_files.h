@@ -23,7 +23,7 @@ struct Preloaded {
 
 class SmallFiles {
  public:
-  SmallFiles(std::shared_ptr<FileReader> reader, std::span<const Entry> entries, bool peek);
+  SmallFiles(std::shared_ptr<FileReader> reader, std::span<const Entry> entries, const ReadRange& range);
 
   // Once for each entry, in order.
   Preloaded take();

@@ -1,4 +1,4 @@
-fuzz_targets = ['names', 'quantities', 'scanner', 'table'] + (get_option('stores') ? ['urls'] : [])
+fuzz_targets = ['frames', 'names', 'quantities', 'scanner', 'table'] + (get_option('stores') ? ['urls'] : [])
 fuzz_sources = []
 foreach name : fuzz_targets
   fuzz_sources += files('targets' / name + '.cpp')

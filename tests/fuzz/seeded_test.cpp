@@ -46,6 +46,7 @@ TEST(Fuzz, KernelsAgreeWithTheReference) { run_seeded(scanner(), 5000); }
 TEST(Fuzz, ATableKeepsEveryRecord) { run_seeded(table(), 1000); }
 TEST(Fuzz, CountsAndSizesMeanWhatTheySay) { run_seeded(quantities(), 5000); }
 TEST(Fuzz, TemplatesAndGlobsNameTheRightFiles) { run_seeded(names(), 5000); }
+TEST(Fuzz, RunsDecodeAsOneStreamDoes) { run_seeded(frames(), 1000); }
 
 TEST(Fuzz, UrlsReadBackAndShowNoSignature) {
 #if CLEAVE_STORES

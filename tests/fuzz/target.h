@@ -76,5 +76,6 @@ Target table();
 Target quantities();
 Target names();
 Target urls();
+Target frames();
 
 }  // namespace cleave::fuzz

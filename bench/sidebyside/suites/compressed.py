@@ -63,6 +63,18 @@ def resplit(lab: Lab) -> Case:
     )
 
 
+def from_frames(title: str, pack: Callable[[Lab, data.Data], data.Data], decoder: str, lab: Lab) -> Case:
+    orders = data.full_orders(lab)
+    packed = pack(lab, orders)
+    pipeline = commands.piped(f"{decoder} -dc {packed.path}", commands.gnu_split(orders, "rows", path="-"))
+    return Case(
+        f"Split {orders.title} from {title}",
+        [packed.path],
+        cleave_split(orders, "rows", path=packed.path),
+        [beats(1.6, replace(pipeline, label=f"{decoder} -dc | split")), MEMORY],
+    )
+
+
 def one_part(codec: str, lab: Lab) -> Case:
     orders = data.full_orders(lab)
     ours = cleave_split(orders, "size", f"--compress {codec} --no-sync", parts=1)
@@ -75,6 +87,8 @@ CASES: dict[str, Callable[[Lab], Case]] = {
     "gzip": to_gzip,
     "zstd": to_zstd,
     "resplit": resplit,
+    "from-bgzf": partial(from_frames, "BGZF", data.bgzipped, "pigz"),
+    "from-zstd-frames": partial(from_frames, "zstd of many frames", data.zstd_frames, "zstd"),
     "one-part-gzip": partial(one_part, "gzip"),
     "one-part-zstd": partial(one_part, "zstd"),
 }

@@ -61,23 +61,31 @@ std::vector<io::Entry> expand(Run& run, const std::string& folder, const std::st
   run.tally().remark(Remark::hidden_name, listing.hidden);
   run.tally().remark(Remark::link, listing.links);
 
-  std::string canonical = with_slash(canonical_of(run, folder));
-  const size_t canonical_bytes = canonical.size();
-  std::erase_if(listing.files, [&](const io::Entry& file) {
+  const std::string canonical = with_slash(canonical_of(run, folder));
+  const auto is_left_out = [&](const io::Entry& file, std::string& canonical_path) {
     const std::string_view below = std::string_view(file.path).substr(folder_bytes);
     if (!pattern.empty() && !glob.matches(below)) return true;
     const bool excluded = (!include.empty() && !any_matches(include, below)) || any_matches(exclude, below);
     const bool own =
-        expansion.is_output && expansion.is_output(canonical.replace(canonical_bytes, SIZE_MAX, below));
+        expansion.is_output && expansion.is_output(canonical_path.replace(canonical.size(), SIZE_MAX, below));
     if (own || excluded) run.tally().remark(own ? Remark::own_output : Remark::excluded, 1);
     if (own || excluded) return true;
     const std::string_view name = io::base_name(below);
     const bool is_no_data = has_non_data_name(name) && !is_named_by(run.job().include, name);
     if (is_no_data) run.tally().remark(Remark::no_data, 1, 0, file.path);
     return is_no_data;
-  });
-  for (io::Entry& file : listing.files) file.folder_bytes = static_cast<uint32_t>(folder_bytes);
-  sort_naturally(listing.files, folder_bytes);
+  };
+  constexpr size_t files_worth_a_thread = 4096;
+  run.io().cpu_pool().for_each_run("filter names", listing.files.size(), files_worth_a_thread, run.threads(),
+                                   [&](size_t first, size_t count) {
+                                     std::string canonical_path = canonical;
+                                     for (io::Entry& file : std::span(listing.files).subspan(first, count)) {
+                                       file.folder_bytes = static_cast<uint32_t>(folder_bytes);
+                                       if (is_left_out(file, canonical_path)) file.path.clear();
+                                     }
+                                   });
+  std::erase_if(listing.files, [](const io::Entry& file) { return file.path.empty(); });
+  sort_naturally(listing.files, folder_bytes, &run.io());
   return std::move(listing.files);
 }
 
@@ -159,7 +167,8 @@ std::unique_ptr<io::Source> Inputs::open(Run& run, size_t first, size_t end, con
   std::unique_ptr<io::Source> stored = generate ? generate() : io::open_source(run.io(), some, range);
   if (run.wrap_sources && !range.peek) stored = run.wrap_sources(some, std::move(stored));
   const std::string& encoding = run.job().format.encoding;
-  return io::decode(run.io(), some, std::move(stored), {encoding == "none" ? "" : encoding, threads_ahead});
+  return io::decode(run.io(), some, std::move(stored),
+                    {encoding == "none" ? "" : encoding, threads_ahead, entries.size() == 1});
 }
 
 std::vector<io::Entry> list_folder(Run& run, const std::string& folder, const Expansion& expansion) {

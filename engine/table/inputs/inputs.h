@@ -34,7 +34,7 @@ uint64_t total_size(std::span<const io::Entry> entries);
 
 struct Expansion {
   bool details = false;  // sizes, times and versions for every file
-  // Whether a file, by its canonical path, is the job's own output.
+  // Whether a file, by its canonical path, is the job's own output. Called on several threads at once.
   std::function<bool(std::string_view)> is_output;
 };
 

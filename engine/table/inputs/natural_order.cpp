@@ -1,6 +1,7 @@
 #include "table/inputs/natural_order.h"
 
 #include <algorithm>
+#include <functional>
 #include <string>
 #include <utility>
 
@@ -76,27 +77,50 @@ bool naturally_before(std::string_view left, std::string_view right) {
   return left_key != right_key ? left_key < right_key : left < right;
 }
 
-void sort_naturally(std::vector<io::Entry>& files, size_t common_bytes) {
-  std::string keys;
-  std::vector<size_t> starts = {0};
-  starts.reserve(files.size() + 1);
-  for (const io::Entry& file : files) {
-    append_natural_key(keys, std::string_view(file.path).substr(common_bytes));
-    starts.push_back(keys.size());
-  }
-  const auto key_of = [&](size_t file) {
-    return std::string_view(keys.data() + starts[file], starts[file + 1] - starts[file]);
+void sort_naturally(std::vector<io::Entry>& files, size_t common_bytes, io::Context* context) {
+  if (files.empty()) return;
+  const io::Timed timed(context != nullptr ? context->profile() : nullptr, {"sort names", true});
+  constexpr size_t batch_files = 4096;
+  const size_t batches = (files.size() + batch_files - 1) / batch_files;
+  const auto for_each_batch = [&](const std::function<void(size_t batch, size_t first, size_t end)>& work) {
+    const auto run = [&](size_t batch) {
+      work(batch, batch * batch_files, std::min(files.size(), (batch + 1) * batch_files));
+    };
+    if (context != nullptr)
+      return context->cpu_pool().for_each("sort keys", batches, context->settings().threads, run);
+    for (size_t batch = 0; batch < batches; ++batch) run(batch);
   };
-  size_t shared_bytes = keys.size();
-  for (size_t file = 0; file < files.size(); ++file) {
-    const std::string_view shared = key_of(0).substr(0, shared_bytes);
-    shared_bytes = static_cast<size_t>(std::ranges::mismatch(shared, key_of(file)).in1 - shared.begin());
-  }
+
+  std::string first_key;
+  append_natural_key(first_key, std::string_view(files.front().path).substr(common_bytes));
+  std::vector<std::string> keys(batches);
+  std::vector<size_t> key_ends(files.size());
+  std::vector<size_t> shared_in_batch(batches);
+  const auto key_of = [&](size_t file) {
+    const size_t begin = file % batch_files == 0 ? 0 : key_ends[file - 1];
+    return std::string_view(keys[file / batch_files].data() + begin, key_ends[file] - begin);
+  };
+  for_each_batch([&](size_t batch, size_t first, size_t end) {
+    std::string batch_keys;
+    std::string_view shared = first_key;
+    for (size_t file = first; file < end; ++file) {
+      const size_t begin = batch_keys.size();
+      append_natural_key(batch_keys, std::string_view(files[file].path).substr(common_bytes));
+      key_ends[file] = batch_keys.size();
+      shared = {shared.begin(),
+                std::ranges::mismatch(shared, std::string_view(batch_keys).substr(begin)).in1};
+    }
+    keys[batch] = std::move(batch_keys);
+    shared_in_batch[batch] = shared.size();
+  });
+  const size_t shared_bytes = std::ranges::min(shared_in_batch);
   // Entries are slow to move and keys slow to reach, so the sort moves each file's number with the first
   // bytes that tell keys apart. Only leading zeros make a tie.
   std::vector<Rank> order(files.size());
-  for (size_t file = 0; file < files.size(); ++file)
-    order[file] = {leading_bytes(key_of(file).substr(shared_bytes)), file};
+  for_each_batch([&](size_t /*batch*/, size_t first, size_t end) {
+    for (size_t file = first; file < end; ++file)
+      order[file] = {leading_bytes(key_of(file).substr(shared_bytes)), file};
+  });
   std::ranges::sort(order, [&](const Rank& a, const Rank& b) {
     if (a.lead != b.lead) return a.lead < b.lead;
     const int difference = key_of(a.file).compare(key_of(b.file));

@@ -1,4 +1,4 @@
-// Turns the stored extents of one input into decoded ones.
+// Turns the stored extents of one input, or of one run of it, into decoded ones.
 #pragma once
 
 #include <cstdint>
@@ -6,63 +6,45 @@
 #include <optional>
 #include <string>
 
-#include "decoder.h"
-#include "io/source.h"
+#include "sniffer.h"
 
 namespace cleave::io {
 
-// Cuts extents of any size into slices of one size. How much a decoder takes and gives in a call depends
-// on what it is offered, and that must not depend on how a pipe happened to deliver it.
-class Slicer {
- public:
-  explicit Slicer(BufferPool& buffers) : buffers_(buffers) {}
-
-  // Only at the start, and after next() has given nothing.
-  void feed(Extent extent);
-  // Valid until the next call. Empty at the end of the input; nothing where it must be fed first.
-  std::optional<std::string_view> next();
-  // The place in the stored input of the point `left_bytes` before the end of the latest slice.
-  uint64_t stored_position(size_t left_bytes) const;
-
- private:
-  std::string_view deliver(std::string_view slice);
-
-  BufferPool& buffers_;
-  Extent extent_;
-  uint64_t used_bytes_ = 0;  // of extent_
-  uint64_t extent_stored_begin_ = 0;
-  Buffer gathered_;  // for a slice that is not loaded, or not in one extent
-  size_t gathered_bytes_ = 0;
-  size_t slice_size_bytes_ = 0;
-  uint64_t slice_stored_begin_ = 0;
-  uint64_t slice_stored_end_ = 0;
-};
-
+// A decoder is always offered 64 KiB at a time, whatever the size of the extents. Where its output is divided
+// depends on what it is offered, and that must not depend on how a pipe happened to deliver the bytes.
 class InputDecoder {
  public:
-  InputDecoder(Context& context, Format& format, size_t input, const std::string& path)
-      : context_(context), format_(format), input_(input), path_(path), slicer_(context.buffers()) {}
+  InputDecoder(Context& context, const SniffedExtent& first, const std::string& path);
 
-  size_t input() const { return input_; }
+  size_t input() const { return stored_.extent.input; }
   // Only at the start, and after next() has given nothing.
-  void feed(Extent stored) { slicer_.feed(std::move(stored)); }
-  // Nothing where it must be fed first. Not to be called after the last extent.
+  void feed(SniffedExtent stored);
+  // Nothing where it must be fed first. The caller fills in `offset`.
   std::optional<Extent> next();
+  // It has reached the end of the input, or the end of a run that is a true boundary.
+  bool is_done() const { return is_done_; }
 
  private:
+  bool load_offer();
   Extent seal(bool last);
 
   Context& context_;
-  Format& format_;
-  const size_t input_;
-  const std::string& path_;
-  Slicer slicer_;
   std::unique_ptr<Decoder> decoder_;
-  std::string_view slice_;  // what the decoder has yet to take
-  bool wants_slice_ = true;
+  bool is_done_ = false;
+
+  SniffedExtent stored_;
+  uint64_t used_bytes_ = 0;  // of stored_
+  Buffer gathered_;          // for an offer that is not loaded, or not in one extent
+  size_t gathered_bytes_ = 0;
+
+  std::string_view offer_;  // what the decoder has yet to take
+  bool wants_offer_ = true;
+  size_t offered_bytes_ = 0;
+  uint64_t offer_stored_begin_ = 0;
+  uint64_t offer_stored_end_;
+
   Buffer output_;
   std::span<char> room_;  // the rest of output_
-  uint64_t offset_ = 0;
 };
 
 }  // namespace cleave::io

@@ -1,6 +1,7 @@
 // Converts text to UTF-8 with iconv.
 #include <iconv.h>
 
+#include <cctype>
 #include <cerrno>
 #include <cstdint>
 #include <cstring>
@@ -36,8 +37,12 @@ Converter open_converter(const std::string& encoding, const std::string& path) {
 
 class TextDecoder final : public Decoder {
  public:
-  TextDecoder(std::string encoding, const std::string& path)
-      : encoding_(std::move(encoding)), path_(path), converter_(open_converter(encoding_, path)) {}
+  TextDecoder(std::string encoding, const std::string& path, uint64_t offset)
+      : encoding_(std::move(encoding)),
+        path_(path),
+        converter_(open_converter(encoding_, path)),
+        converted_bytes_(offset),
+        at_start_(offset == 0) {}
 
   void decode(std::string_view& in, std::span<char>& out) override {
     char* const begin = out.data();
@@ -45,6 +50,8 @@ class TextDecoder final : public Decoder {
     if (convert(in, out) == EINVAL) unfinished_ = std::exchange(in, {});
     if (at_start_ && out.data() != begin) drop_bom(begin, out);
   }
+
+  bool at_boundary() const override { return unfinished_.empty(); }
 
   void finish(std::span<char>& out) override {
     if (!unfinished_.empty()) fail("the text ends in the middle of a " + encoding_ + " character");
@@ -98,34 +105,65 @@ class TextDecoder final : public Decoder {
   const std::string& path_;
   Converter converter_;
   std::string unfinished_;  // the start of a character, from the end of the previous call
-  uint64_t converted_bytes_ = 0;
-  bool at_start_ = true;
+  uint64_t converted_bytes_;
+  bool at_start_;
 };
 
-class TextFormat final : public Format {
+// UTF-16 and UTF-32 of a known byte order have no state, so they can be cut between any two characters.
+class UnicodeWalker final : public FrameWalker {
  public:
-  explicit TextFormat(std::string encoding) : encoding_(std::move(encoding)) {
-    if (!encoding_.empty()) open_converter(encoding_, "");  // a wrong name fails before anything is read
-  }
+  UnicodeWalker(bool has_pairs, bool big_endian) : has_pairs_(has_pairs), big_endian_(big_endian) {}
 
-  bool claims(std::string_view start) const override {
-    return !encoding_.empty() || encoding_by_bom(start) != nullptr;
-  }
-
-  std::unique_ptr<Decoder> open(std::string_view start, const std::string& path) override {
-    // A BOM says more about its own file than a flag that is meant for all of them.
-    const char* marked = start.starts_with(utf8_bom) ? "UTF-8" : encoding_by_bom(start);
-    return std::make_unique<TextDecoder>(marked != nullptr ? marked : encoding_, path);
+  // Looks at the two bytes before each cut, in case they are the first half of a surrogate pair.
+  std::optional<Hop> hop(std::string_view unit) override {
+    constexpr uint64_t run_bytes = 1 * MiB;
+    if (unit.empty()) return Hop{run_bytes - 2, 2};
+    const bool starts_pair =
+        has_pairs_ && (static_cast<unsigned char>(unit[big_endian_ ? 0 : 1]) & 0xFCU) == 0xD8;
+    return Hop{starts_pair ? 4U : 2U, 0, true};
   }
 
  private:
+  const bool has_pairs_;
+  const bool big_endian_;
+};
+
+class TextDecoders final : public DecoderFactory {
+ public:
+  explicit TextDecoders(std::string encoding) : encoding_(std::move(encoding)) {
+    if (!encoding_.empty()) open_converter(encoding_, "");  // a wrong name fails before anything is read
+  }
+
+  bool recognises(std::string_view mark) const override {
+    return !encoding_.empty() || encoding_by_bom(mark) != nullptr;
+  }
+
+  std::unique_ptr<Decoder> open(std::string_view mark, const std::string& path, uint64_t offset) override {
+    return std::make_unique<TextDecoder>(encoding_of(mark), path, offset);
+  }
+
+  std::unique_ptr<FrameWalker> walker(std::string_view mark) const override {
+    std::string name = encoding_of(mark);
+    std::erase(name, '-');
+    for (char& letter : name) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+    if (name != "UTF16LE" && name != "UTF16BE" && name != "UTF32LE" && name != "UTF32BE") return nullptr;
+    return std::make_unique<UnicodeWalker>(name.starts_with("UTF16"), name.ends_with("BE"));
+  }
+
+ private:
+  // A BOM says more about its own file than a flag that is meant for all of them.
+  std::string encoding_of(std::string_view mark) const {
+    const char* marked = mark.starts_with(utf8_bom) ? "UTF-8" : encoding_by_bom(mark);
+    return marked != nullptr ? marked : encoding_;
+  }
+
   const std::string encoding_;
 };
 
 }  // namespace
 
-std::unique_ptr<Format> text_format(std::string encoding) {
-  return std::make_unique<TextFormat>(std::move(encoding));
+std::unique_ptr<DecoderFactory> text_decoders(std::string encoding) {
+  return std::make_unique<TextDecoders>(std::move(encoding));
 }
 
 }  // namespace cleave::io

@@ -16,7 +16,7 @@ namespace {
 static_assert(least_room_bytes >= ZSTD_BLOCKSIZE_MAX);
 
 // A context keeps its window, so one that has had a long window is not worth keeping.
-constexpr size_t most_kept_context_bytes = 3 * MiB;
+constexpr size_t most_kept_context_bytes = 9 * MiB;
 
 struct ZstdContext {
   ZstdContext() {
@@ -40,6 +40,8 @@ class ZstdDecoder final : public Decoder {
     in.remove_prefix(input.pos);
     out = out.subspan(output.pos);
   }
+
+  bool at_boundary() const override { return wanted_bytes_ == 0; }
 
   void finish(std::span<char>& /*out*/) override {
     if (wanted_bytes_ != 0) fail("the zstd stream is cut off");
@@ -76,12 +78,60 @@ class ZstdDecoder final : public Decoder {
   size_t wanted_bytes_ = 0;  // 0 between frames
 };
 
-class ZstdFormat final : public Format {
+// A frame does not hold its stored size, but each of its blocks does (RFC 8878, section 3.1).
+class ZstdWalker final : public FrameWalker {
  public:
-  bool claims(std::string_view start) const override { return codec_of(start) == Codec::zstd; }
+  std::optional<Hop> hop(std::string_view header) override {
+    const uint64_t value = read_little_endian(header);
+    switch (field_) {
+      case Field::start:
+        return to(Field::magic, 0);
+      case Field::magic:
+        if (codec_of(header) != Codec::zstd) return std::nullopt;
+        return to(value == ZSTD_MAGICNUMBER ? Field::descriptor : Field::skippable_size, header.size());
+      case Field::skippable_size:
+        return to(Field::magic, header.size() + value);
+      case Field::descriptor: {
+        const bool single_segment = (value & 0x20U) != 0;
+        const uint64_t window_bytes = single_segment ? 0 : 1;
+        const uint64_t dictionary_bytes = (1U << (value & 3U)) / 2;
+        const uint64_t content_size_bytes = value >> 6U == 0 ? 1 - window_bytes : 1U << (value >> 6U);
+        checksum_bytes_ = (value & 4U) != 0 ? 4 : 0;
+        return to(Field::block, header.size() + window_bytes + dictionary_bytes + content_size_bytes);
+      }
+      case Field::block:
+        break;
+    }
+    const bool is_one_byte_repeated = (value >> 1U & 3U) == 1;
+    const uint64_t block_bytes = header.size() + (is_one_byte_repeated ? 1 : value >> 3U);
+    const bool is_last = (value & 1U) != 0;
+    return is_last ? to(Field::magic, block_bytes + checksum_bytes_) : to(Field::block, block_bytes);
+  }
 
-  std::unique_ptr<Decoder> open(std::string_view /*start*/, const std::string& path) override {
+ private:
+  enum class Field { start, magic, skippable_size, descriptor, block };
+
+  Hop to(Field field, uint64_t distance_bytes) {
+    field_ = field;
+    const size_t header_bytes = field == Field::descriptor ? 1 : field == Field::block ? 3 : 4;
+    return {distance_bytes, header_bytes, field == Field::magic};
+  }
+
+  Field field_ = Field::start;
+  uint64_t checksum_bytes_ = 0;
+};
+
+class ZstdDecoders final : public DecoderFactory {
+ public:
+  bool recognises(std::string_view mark) const override { return codec_of(mark) == Codec::zstd; }
+
+  std::unique_ptr<Decoder> open(std::string_view /*mark*/, const std::string& path,
+                                uint64_t /*offset*/) override {
     return std::make_unique<ZstdDecoder>(contexts_, path);
+  }
+
+  std::unique_ptr<FrameWalker> walker(std::string_view /*mark*/) const override {
+    return std::make_unique<ZstdWalker>();
   }
 
  private:
@@ -90,6 +140,6 @@ class ZstdFormat final : public Format {
 
 }  // namespace
 
-std::unique_ptr<Format> zstd_format() { return std::make_unique<ZstdFormat>(); }
+std::unique_ptr<DecoderFactory> zstd_decoders() { return std::make_unique<ZstdDecoders>(); }
 
 }  // namespace cleave::io

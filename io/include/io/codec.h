@@ -19,13 +19,15 @@ Codec codec_of(std::string_view start);
 
 struct DecodeOptions {
   std::string encoding;  // an iconv name, for the inputs that have no BOM
-  // How many threads may decode later inputs while this one is read. With 0, next() does all the work.
+  // How many threads may decode ahead of the reader. With 0, next() does all the work.
   unsigned threads_ahead = 0;
+  // The job has no other input, so a profile counts a stream with one decoder as an ordered step.
+  bool is_only_input = false;
 };
 
 // `stored`, with gzip and zstd inputs decoded and text converted to UTF-8. Other inputs pass untouched.
 // Decoded extents, and their `stored_end`, depend on nothing but the input's bytes. They are loaded, and
-// hold 128 to 256 KiB, except for the last of each input. A zstd window over 128 MiB is Code::limit.
+// hold at most 256 KiB. A zstd window over 128 MiB is Code::limit.
 std::unique_ptr<Source> decode(Context& context, std::span<const Entry> entries,
                                std::unique_ptr<Source> stored, DecodeOptions options);
 

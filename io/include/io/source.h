@@ -83,6 +83,8 @@ struct ReadRange {
   bool eager = false;  // hand over what a pipe has as soon as it has any
   // Once nobody wants the bytes, a wait for a pipe or a store ends in Code::cancelled.
   std::stop_token abandoned;
+  // Sources that are open side by side divide the job's threads, and so its memory. 0: this one has all.
+  unsigned threads = 0;
 };
 
 // One caller at a time. A source reads ahead, within a bound, but throws each error in its turn.

@@ -20,7 +20,7 @@ struct ListOptions {
   bool hidden = false;          // names that start with _ or . too
   bool follow_links = true;     // or else symbolic links are only counted
   // A hint, by its whole path, that a name is of no interest: so a folder need not be entered, nor a link
-  // followed. What it turns down may be listed all the same.
+  // followed. What it turns down may be listed all the same. It is called on several threads at once.
   std::function<bool(std::string_view)> passes_over;
 };
 

@@ -55,16 +55,52 @@ std::string utf16(const std::string& ascii) {
   return wide;
 }
 
+std::string little_endian(size_t value, size_t size_bytes) {
+  std::string bytes;
+  for (; bytes.size() < size_bytes; value >>= 8U) bytes += static_cast<char>(value);
+  return bytes;
+}
+
+std::string bgzf_member(const std::string& raw) {
+  std::string field = "BC\x02\0\0\0"s;
+  gz_header header{.extra = reinterpret_cast<Bytef*>(field.data()), .extra_len = 6};
+  std::string member = gzip(raw, &header);
+  return member.replace(16, 2, little_endian(member.size() - 1, 2));
+}
+
+std::string in_frames(const std::string& raw, size_t frame_bytes, std::string (*pack)(const std::string&)) {
+  std::string packed;
+  for (size_t at = 0; at < raw.size(); at += frame_bytes) packed += pack(raw.substr(at, frame_bytes));
+  return packed;
+}
+
+std::string bgzf(const std::string& raw) { return in_frames(raw, 60'000, bgzf_member) + bgzf_member(""); }
+
+// Compresses a little, so that a few megabytes make many runs.
+std::string noise(size_t size_bytes) {
+  std::string text = random_bytes(size_bytes);
+  for (char& letter : text) letter &= 0x3F;
+  return text;
+}
+
 // Decodes inputs named "0", "1" and so on.
 class Reading {
  public:
-  Reading(Stored stored, DecodeOptions options) : stored_(std::move(stored)), texts(stored_.inputs.size()) {
+  Reading(Stored stored, DecodeOptions options, Settings settings = {})
+      : context_(std::move(settings)), stored_(std::move(stored)), texts(stored_.inputs.size()) {
     for (size_t input = 0; input < texts.size(); ++input) entries_.push_back({std::to_string(input)});
     source =
         decode(context_, entries_, std::make_unique<test::MemorySource>(stored_, usage), std::move(options));
   }
 
   void make_pipe(size_t input) { entries_[input].pipe = io::make_pipe("-"); }
+
+  // Whether the profile has this step, as an ordered one or not.
+  bool has_step(std::string_view name, bool ordered) const {
+    return std::ranges::any_of(context_.profile()->totals(), [&](const Profile::Total& total) {
+      return total.step.text == name && total.step.ordered == ordered;
+    });
+  }
 
   // Takes extents up to the end or the first error.
   Reading& finish() {
@@ -88,7 +124,7 @@ class Reading {
     if (extent.last) ++inputs_ended;
   }
 
-  Context context_{Settings{}};
+  Context context_;
   Stored stored_;
   std::vector<Entry> entries_;
 
@@ -164,7 +200,7 @@ TEST_P(Decode, ReadsEveryFormHoweverItIsCutUp) {
 }
 
 // Decoders are fed 64 KiB at a time. Padding moves that edge over every byte of what follows.
-TEST_P(Decode, ReadsHeadersAndTrailersAcrossTheEdgeOfASlice) {
+TEST_P(Decode, ReadsHeadersAndTrailersAcrossTheEdgeOfAnOffer) {
   std::string padding(64 * KiB, 'x');
   std::string name = "orders.csv";
   const auto bytes = [](std::string& text) { return reinterpret_cast<Bytef*>(text.data()); };
@@ -207,9 +243,9 @@ TEST_P(Decode, GivesTheSameExtentsHoweverTheBytesArrive) {
 }
 
 TEST_P(Decode, KnowsHowMuchOfTheStoredInputEachExtentUsed) {
-  std::string text = random_bytes(2 * MiB);
-  for (char& letter : text) letter &= 0x3F;  // compresses, and evenly
-  for (const std::string& stored : {gzip(text), zstd(text), utf16(text), zstd(utf16(text))}) {
+  const std::string text = noise(2 * MiB);
+  for (const std::string& stored :
+       {gzip(text), zstd(text), utf16(text), zstd(utf16(text)), bgzf(text), bgzf(utf16(text))}) {
     Reading reading({{stored}}, options());
     ASSERT_GE(reading.finish().ends.size(), 8);
     for (const auto& [decoded_end, stored_end] : reading.ends) {
@@ -312,7 +348,7 @@ TEST_P(Decode, ConvertsFromANamedEncoding) {
   EXPECT_TRUE(texts_of({{std::string(500'000, '\x80')}}, "cp1252")[0] == repeated("€", 500'000));
 }
 
-TEST_P(Decode, JoinsACharacterAcrossTheEdgeOfASlice) {
+TEST_P(Decode, JoinsACharacterAcrossTheEdgeOfAnOffer) {
   EXPECT_TRUE(texts_of({{"\xFF\xFE" + repeated("\x3D\xD8\0\xDE"s, 100'000)}})[0] == repeated("😀", 100'000));
 }
 
@@ -324,6 +360,114 @@ TEST_P(Decode, GivesThePositionOfBadText) {
     EXPECT_EQ(error.path(), "1");
     EXPECT_EQ(error.position().byte, good.size());
   }
+}
+
+TEST_P(Decode, GivesTheSameExtentsOfManyFramesHoweverTheBytesArrive) {
+  const std::string text = noise(2 * MiB) + std::string(300'000, 'x');
+  const Texts inputs = {
+      bgzf(text),
+      in_frames(text, 200, zstd),
+      gzip("small"),
+      in_frames(text, 700'000, [](const std::string& raw) { return skippable_frame + zstd(raw); }),
+      bgzf(text) + gzip("tail") + std::string(MiB, '\0'),
+      bgzf(utf16(text))};
+  Reading alone({inputs}, {});
+  ASSERT_TRUE(alone.finish().texts == Texts({text, text, "small", text, text + "tail", text}));
+  for (const Stored& stored :
+       {Stored{inputs, 777, true}, Stored{inputs, 64 * KiB, false, true}, Stored{inputs, 9 * MiB}}) {
+    for (const uint64_t memory_bytes : {MiB, 40 * MiB, 4096 * MiB}) {
+      Reading reading(stored, options(), {.memory = MemoryBudget(memory_bytes)});
+      EXPECT_EQ(reading.finish().ends, alone.ends);
+      EXPECT_TRUE(reading.texts == alone.texts);
+    }
+  }
+}
+
+// The first member claims to end inside the second, whose stored block holds what looks like more members.
+TEST_P(Decode, IsNotMisledByABgzfSizeThatLies) {
+  const std::string decoys = repeated(bgzf_member("not a row\n"), 500);
+  const std::string size = little_endian(decoys.size(), 2) + little_endian(~decoys.size(), 2);
+  const std::string before_decoys = "\x1F\x8B\x08\0\0\0\0\0\0\x03\x01"s + size;
+  const std::string packed = gzip(decoys);
+  const std::string second = before_decoys + decoys + packed.substr(packed.size() - 8);
+  std::string first = bgzf_member("a\n");
+  first.replace(16, 2, little_endian(first.size() + before_decoys.size() - 1, 2));
+  // Puts the end of the first run among the decoys.
+  const std::string lead = random_bytes(250'000);
+  const std::string tail = noise(MiB);
+  EXPECT_TRUE(texts_of({{bgzf(lead) + first + second + bgzf(tail), gzip("b\n")}}) ==
+              Texts({lead + "a\n" + decoys + tail, "b\n"}));
+}
+
+TEST_P(Decode, ReportsDamageInALaterRunAfterAllThatCameBefore) {
+  const std::string text = noise(2 * MiB);
+  const std::string members = bgzf(text);
+  const std::string frames = in_frames(text, 100'000, zstd);
+  const auto flipped = [](std::string bytes, size_t from_end) {
+    bytes[bytes.size() - from_end] ^= 1;
+    return bytes;
+  };
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {members + flipped(bgzf_member("a"), 8) + members, "the gzip stream does not match its checksum"},
+      {members + bgzf_member("a").substr(0, 20), "the gzip stream is cut off"},
+      {members + "more,rows\n" + members, "there is garbage after the gzip stream"},
+      {members + '\0' + members, "there is garbage after the gzip stream"},
+      {flipped(frames, 1) + frames, "the zstd stream does not match its checksum"},
+      {frames + "\x50\x2A\x4D\x18\xFF\xFF\xFF\xFF" + frames, "the zstd stream is cut off"},
+      {frames + "more,rows\n" + frames, "there is garbage after the zstd stream"}};
+  for (const auto& [stored, cause] : cases) {
+    Reading reading({{stored}}, options());
+    EXPECT_EQ(reading.finish().error.value_or(Error(Code::internal, "", "no error")).cause(), cause);
+    EXPECT_TRUE(text.starts_with(reading.texts[0])) << cause;
+    EXPECT_GE(reading.texts[0].size(), text.size() - 256 * KiB) << cause;
+  }
+}
+
+TEST_P(Decode, SkipsAnInputOfManyRuns) {
+  const std::string text = noise(2 * MiB);
+  Reading reading({{bgzf(text) + "garbage", bgzf(utf16(text)), in_frames(text, 100'000, zstd)}}, options());
+  for (; reading.inputs_ended < 2; ++reading.inputs_ended) {
+    for (int count = 0; count < 3; ++count)
+      ASSERT_EQ(reading.source->next().value_or(Extent{.input = 9}).input, reading.inputs_ended);
+    reading.source->skip_input();
+  }
+  EXPECT_TRUE(reading.finish().texts[2] == text);
+}
+
+// Text is cut every mebibyte.
+TEST_P(Decode, KeepsPairsBomsAndPositionsAtTheEdgeOfARun) {
+  for (size_t letters = MiB / 2 - 4; letters <= MiB / 2; ++letters) {
+    const std::string text(letters, 'a');
+    const std::string good = utf16(text) + "\x3D\xD8\0\xDE\xFF\xFE"s;
+    EXPECT_TRUE(texts_of({{good}})[0] == text + "😀\xEF\xBB\xBF") << letters;
+    EXPECT_EQ(error_of({{good + "\0\xDEx\0"s}}).position().byte, good.size());
+    EXPECT_EQ(error_of({{utf16(text) + "\x3D\xD8\x3D\xD8x\0"s}}).position().byte, 2 + 2 * letters);
+  }
+}
+
+TEST(DecodeAhead, CountsOnlyAStreamWithOneDecoderAsOrdered) {
+  const std::string text = noise(2 * MiB);
+  const std::vector<std::pair<std::string, bool>> cases = {{gzip(text), true},
+                                                           {zstd(text), true},
+                                                           {bgzf(text), false},
+                                                           {in_frames(text, 300'000, zstd), false},
+                                                           {utf16(text), false}};
+  for (const auto& [stored, ordered] : cases) {
+    Reading reading({{stored}}, {.threads_ahead = 2, .is_only_input = true}, {.profile = true});
+    EXPECT_EQ(reading.finish().has_step("decode one stream", true), ordered);
+    EXPECT_EQ(reading.has_step("decode", false), !ordered);
+  }
+}
+
+TEST(DecodeAhead, ReadsLessFarAheadInLessMemory) {
+  const Stored stored{{repeated(bgzf(noise(MiB)), 20)}};
+  const auto loaded_bytes = [&](uint64_t memory_bytes) {
+    Reading reading(stored, {.threads_ahead = 16}, {.threads = 16, .memory = MemoryBudget(memory_bytes)});
+    EXPECT_TRUE(reading.source->next());
+    return reading.usage.loaded_bytes;
+  };
+  EXPECT_LT(loaded_bytes(32 * MiB), 2 * MiB);
+  EXPECT_GT(loaded_bytes(4096 * MiB), 8 * MiB);
 }
 
 INSTANTIATE_TEST_SUITE_P(ThreadsAhead, Decode, testing::Values(0, 3), testing::PrintToStringParamName());
