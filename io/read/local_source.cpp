@@ -103,6 +103,9 @@ class LocalSource final : public Source {
       input.range.first_offset = start.size_bytes;
       return {.size_bytes = start.size_bytes, .last = start.whole, .bytes = std::move(start.bytes)};
     }
+    // Sources that are open side by side also read side by side. A lone one's reads count as its caller's.
+    const bool is_one_of_many = range_.threads != 0 && range_.threads < context_.settings().threads;
+    const Timed timed(is_one_of_many ? context_.profile() : nullptr, {"read"});
     if (!input.open) input.open = open(input);
     return input.open->next();
   }

@@ -1,5 +1,6 @@
 // Files as people save them: each rule of docs/inputs.md, at the usual block size and at a tiny one.
 #include "support/jobs.h"
+#include "table/inputs/natural_order.h"
 
 namespace cleave::test {
 namespace {
@@ -405,6 +406,20 @@ TEST_F(Listing, AFileThatVanishesIsNamed) {
   jobs_.harness.faults = &remover;
   EXPECT_EQ(jobs_.error_of("merge in --output=all").value().path(), "in/day2.csv");
   EXPECT_FALSE(std::filesystem::exists("all"));
+}
+
+TEST(NaturalOrder, HoldsAcrossTheBatchesThatThreadsShare) {
+  constexpr size_t count = 10'000;
+  // Only the last batch shows that the names do not all start alike.
+  const auto name = [](size_t number) {
+    return (number + 1 < count ? "in/day" : "in/z") + std::to_string(number);
+  };
+  std::vector<io::Entry> files;
+  for (size_t at = 0; at + 1 < count; ++at) files.push_back({name(at * 7 % (count - 1))});
+  files.push_back({name(count - 1)});
+  io::Context context({.threads = 4});
+  engine::sort_naturally(files, 3, &context);
+  for (size_t at = 0; at < count; ++at) ASSERT_EQ(files[at].path, name(at));
 }
 
 }  // namespace

@@ -59,6 +59,21 @@ TEST_F(LocalVolume, ListsThousandsOfFilesInAFewCalls) {
   EXPECT_LT(calls, 20);
 }
 
+TEST_F(LocalVolume, ListsATreeAlikeOnAnyNumberOfThreads) {
+  for (int number = 0; number < 60; ++number) {
+    const std::string folder = "in/" + std::to_string(number % 20) + "/" + std::to_string(number);
+    scratch.put(folder + "/rows", "");
+    scratch.put(folder + "/_SUCCESS", "");
+    fs::create_symlink("../..", scratch.path(folder + "/loop"));
+  }
+  io::Context wide({.threads = 8});
+  const io::Listing listing = wide.volume(in).list(in, {});
+  EXPECT_EQ(listing.files.size(), 60);
+  EXPECT_EQ(listing.hidden, 60);
+  EXPECT_TRUE(
+      std::ranges::equal(listing.files, volume.list(in, {}).files, {}, &io::Entry::path, &io::Entry::path));
+}
+
 TEST_F(LocalVolume, FollowsLinksAndListsEachFolderOnce) {
   scratch.put("in/2024/a", "");
   scratch.put("elsewhere/b", "123");

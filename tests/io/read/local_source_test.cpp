@@ -13,6 +13,7 @@
 
 #include "io/volume.h"
 #include "local/system.h"
+#include "read/one_input.h"
 #include "reading.h"
 #include "support/scratch.h"
 
@@ -351,6 +352,18 @@ void leave_few_descriptors() {
       read_all(context, std::vector<Entry>(40, {path})) == Contents(40, cleave::test::read_file(path));
   std::fputs(failure_of([] { uses_uring({.backend = Backend::uring}); }).what(), stderr);
   _exit(right && !uses_uring({}) ? 0 : 1);
+}
+
+TEST(ReadAheadDepth, FollowsTheThreadsAndTheMemory) {
+  const auto depth = [](unsigned job_threads, unsigned source_threads, uint64_t memory_bytes) {
+    Context context({.threads = job_threads, .memory = MemoryBudget(memory_bytes)});
+    return ReadAhead(context, {.threads = source_threads}).depth;
+  };
+  EXPECT_EQ(depth(2, 0, 4096 * MiB), 6);
+  EXPECT_EQ(depth(64, 0, 4096 * MiB), 64);
+  EXPECT_EQ(depth(64, 0, 64 * MiB), 4);
+  EXPECT_EQ(depth(64, 16, 256 * MiB), 4);
+  EXPECT_EQ(depth(64, 0, MiB), 1);
 }
 
 TEST(UringDeathTest, GivesWayToPlainCallsUnlessItIsDemanded) {
