@@ -12,7 +12,7 @@ inline bool has_identity(const Entry& entry) {
   return !entry.version.empty() || entry.size_bytes != unknown_size;
 }
 
-// It may have grown, where an inode shows that it is the same file.
+// A file that has grown still counts, if its inode shows that it is the same one.
 bool is_listed_file(const Context& context, const Entry& entry, const Status& status);
 
 // The same for the file that its path leads to now.

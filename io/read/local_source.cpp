@@ -19,7 +19,7 @@ constexpr size_t most_files_ahead = 32;
 // Reads until a read finds nothing, whatever size the file claims: those in /proc claim none.
 class SmallFile final : public OneInput {
  public:
-  SmallFile(std::shared_ptr<LocalFile> file, ReadRange range)
+  SmallFile(std::shared_ptr<LocalFile> file, const ReadRange& range)
       : file_(std::move(file)),
         plain_(file_->reader().context()),
         offset_(range.first_offset),
@@ -52,7 +52,7 @@ class SmallFile final : public OneInput {
 
 class LocalSource final : public Source {
  public:
-  LocalSource(Context& context, std::span<const Entry> entries, ReadRange range)
+  LocalSource(Context& context, std::span<const Entry> entries, const ReadRange& range)
       : context_(context), entries_(entries), range_(range), reader_(open_reader(context)) {
     if (entries.size() >= files_worth_a_batch) small_files_.emplace(reader_, entries, range);
   }
@@ -165,7 +165,8 @@ size_t reads_in_flight(const Context& context, const ReadRange& range, size_t it
   return std::min(std::max(threads, least), budget_bytes / item_bytes);
 }
 
-std::unique_ptr<Source> open_local_source(Context& context, std::span<const Entry> entries, ReadRange range) {
+std::unique_ptr<Source> open_local_source(Context& context, std::span<const Entry> entries,
+                                          const ReadRange& range) {
   return std::make_unique<LocalSource>(context, entries, range);
 }
 

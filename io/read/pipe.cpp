@@ -69,7 +69,7 @@ class Pipe {
     do {
       const size_t size = read_some(context, range, {memory.get() + filled, most_bytes - filled});
       filled += size;
-      offset_ += size;  // at once, so that no later pass goes on after bytes that a failure has lost
+      offset_ += size;  // at once, so that a later pass notices bytes that a failure has lost
       ended_ = size == 0;
     } while (!ended_ && !range.eager && filled < most_bytes);
     if (ended_) opened_ = {};

@@ -13,6 +13,10 @@ constexpr size_t full_run_bytes = 128 * KiB;
 constexpr size_t first_run_decoded_bytes = 2 * MiB;
 constexpr size_t budget_bytes_per_thread = 8 * MiB;
 constexpr size_t least_budget_bytes_per_thread = 512 * KiB;
+// Several, so that the other threads have work while the one that has the first run is off its core.
+constexpr size_t runs_per_thread = 4;
+// The search for a run's end pauses here, since a stream may have no boundary at all.
+constexpr size_t most_stored_run_bytes = 4 * MiB;
 // Each input may hold a file or two open.
 constexpr size_t most_inputs_ahead = 24;
 // What an extent counts for beyond its bytes, so that empty ones are bounded too.
@@ -140,8 +144,11 @@ bool RunQueue::has_room(bool for_next_input) const {
   if (for_next_input && runs_.back().pushed_bytes >= full_run_bytes) {
     return runs_.size() <= std::min(threads_, most_inputs_ahead);
   }
-  const size_t most_runs = 2 * threads_;
-  return runs_.size() <= most_runs + 1 && runs_.back().stored_bytes < budget_bytes_ / most_runs;
+  if (runs_.size() > runs_per_thread * threads_ || runs_.back().stored_bytes >= most_stored_run_bytes)
+    return false;
+  size_t stored_bytes = 0;
+  for (const StoredRun& run : runs_) stored_bytes += run.stored_bytes;
+  return stored_bytes < budget_bytes_;
 }
 
 bool RunQueue::has_decoded() const {

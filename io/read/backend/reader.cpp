@@ -19,10 +19,10 @@ static_assert(FileReader::most_loads <= Ring::direct_descriptors);
 // The most that Linux moves in one call.
 constexpr size_t most_read_bytes = 0x7FFFF000;
 constexpr uint64_t current_position = UINT64_MAX;
-// At the start of a file. Setting rings up and closing them takes as long as reading megabytes does.
+// The start of a file is read with plain calls: setting up a ring takes as long as reading megabytes.
 constexpr uint64_t plainly_read_bytes = 64 * MiB;
 
-// Reads through a pool of rings. A call that can get no ring is made plainly.
+// Reads through a pool of rings. Where no ring can be had, it falls back on plain calls.
 class UringReader final : public FileReader {
  public:
   using FileReader::FileReader;

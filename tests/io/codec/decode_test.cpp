@@ -338,7 +338,7 @@ TEST_P(Decode, MeetsABombAnExtentAtATime) {
     const uint64_t size_bytes = reading.source->next().value_or(Extent{}).size_bytes;
     EXPECT_TRUE(size_bytes >= 128 * KiB && size_bytes <= 256 * KiB) << size_bytes;
   }
-  EXPECT_LT(reading.usage.loaded_bytes, 3 * MiB);
+  EXPECT_LT(reading.usage.loaded_bytes, 4 * MiB);
 }
 
 TEST_P(Decode, ConvertsFromANamedEncoding) {
@@ -453,7 +453,7 @@ TEST(DecodeAhead, CountsOnlyAStreamWithOneDecoderAsOrdered) {
                                                            {in_frames(text, 300'000, zstd), false},
                                                            {utf16(text), false}};
   for (const auto& [stored, ordered] : cases) {
-    Reading reading({{stored}}, {.threads_ahead = 2, .is_only_input = true}, {.profile = true});
+    Reading reading({{stored}, 9 * MiB}, {.threads_ahead = 2, .is_only_input = true}, {.profile = true});
     EXPECT_EQ(reading.finish().has_step("decode one stream", true), ordered);
     EXPECT_EQ(reading.has_step("decode", false), !ordered);
   }
