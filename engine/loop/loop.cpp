@@ -85,7 +85,7 @@ void run_loop(Run& run, std::span<const Task> tasks, const std::function<Consume
   run.tally().start_pass(weight);
   // The tasks that are open at once divide the threads. With one each, they need none to decode ahead.
   const auto threads_each =
-      static_cast<unsigned>(run.threads() / std::clamp<size_t>(tasks.size(), 1, most_open_tasks));
+      static_cast<unsigned>(run.threads() / std::clamp<size_t>(tasks.size(), 1, most_open_tasks(run)));
   run_schedule(run.io(), {
                              .tasks = tasks.size(),
                              .most_open_tasks = most_open_tasks(run),
