@@ -84,19 +84,19 @@ void run_loop(Run& run, std::span<const Task> tasks, const std::function<Consume
   double weight = 0;
   for (const Task& task : tasks) weight += weight_of(task);
   run.tally().start_pass(weight);
-  // Tasks already decode side by side; a lone one needs threads to get at its later inputs.
-  const bool decodes_ahead =
-      tasks.size() == 1 && tasks[0].end_input - tasks[0].first_input > 1 && run.threads() > 1;
   // Slices of one file need no decoder each, and a task for every thread would only multiply the read-ahead.
   const size_t wanted_open =
       std::ranges::all_of(tasks, &Task::has_whole_inputs) ? run.threads() : (run.threads() + 1) / 2;
+  // The tasks that are open at once divide the threads. With one each, they need none to decode ahead.
+  const auto threads_each =
+      static_cast<unsigned>(run.threads() / std::clamp<size_t>(tasks.size(), 1, most_open_tasks(run)));
   run_schedule(run.io(), {
                              .tasks = tasks.size(),
                              .most_open_tasks = std::min(wanted_open, most_open_tasks(run)),
                              .most_blocks = most_blocks(run),
                              .start =
                                  [&](size_t task, const std::stop_token& token) {
-                                   return start(run, tasks[task], decodes_ahead ? run.threads() : 0,
+                                   return start(run, tasks[task], threads_each > 1 ? threads_each : 0,
                                                 consumer_for(task), token);
                                  },
                              .abandoned = abandoned,
