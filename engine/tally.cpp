@@ -27,7 +27,7 @@ constexpr std::array<std::string_view, static_cast<size_t>(Remark::kinds)> sente
     "kept {0} last record{1} with another number of fields: a possible trailer, which --skip-last 1 leaves "
     "out",
     "passed over {0} file{1} named like notes or scripts; --include takes them in",
-    "left {0} symbolic link{1} alone, which --delete-source never follows",
+    "left {0} symbolic link{1} alone",
     "left out {0} line{1} of dashes under the header",
     "left out {0} closing line{1} such as (2 rows affected)",
     "left out {0} Ctrl-Z mark{1} at the end",

@@ -26,11 +26,19 @@ std::vector<std::string> names_in(const TableSchema& form) {
 
 TableSchema Table::schema() const {
   const bool writes_header = has_header() && !run_.job().drop_header;
-  return {kind(),        dialect_, crlf_,     bom_ && run_.job().target.empty(),
-          writes_header, width(),  is_utf8(), header_cells_};
+  TableSchema schema{kind(),        dialect_, crlf_,     bom_ && run_.job().target.empty(),
+                     writes_header, width(),  is_utf8(), header_cells_};
+  if (header_rows_.size() < 2) return schema;
+  std::vector<std::string>& units = schema.units.emplace(written_.size());
+  for (const std::vector<std::string>& row : std::span(header_rows_).subspan(1)) {
+    for (size_t at = 0; at < units.size(); ++at)
+      units[at].append(written_[at] < row.size() ? trimmed(cell_value(row[written_[at]], dialect_)) : "") +=
+          '\n';
+  }
+  return schema;
 }
 
-std::optional<TableSchema> Table::read_schema(const io::Entry& part, bool is_header_alone) const {
+std::optional<TableSchema> Table::read_schema(const io::Entry& part) const {
   const Job& job = run_.job();
   const std::span<const io::Entry> entries(&part, 1);
   Cursor cursor(io::decode(run_.io(), entries, io::open_source(run_.io(), entries, {.peek = true}), {}));
@@ -55,7 +63,7 @@ std::optional<TableSchema> Table::read_schema(const io::Entry& part, bool is_hea
 
   // Where its own rows do not tell, it is taken to have a header if this job writes one.
   const bool has_names =
-      is_header_alone || is_known(opening.names) ||
+      is_known(opening.names) ||
       (schema().writes_header ? opening.evidence != Evidence::data && format.kind == Format::Kind::csv
                               : opening.evidence == Evidence::header && !job.format.header && !has_header());
   TableSchema earlier{*format.kind, opening.dialect, opening.crlf,
@@ -112,6 +120,12 @@ void Table::conform(const TableSchema& earlier, const std::string& where) {
     if (!unmatched_columns(matches, width()).empty() || (lacks_some && !run_.job().union_columns))
       refuse(fmt::format("its columns differ from those of {}: it {}", where,
                          describe_difference(names, columns_)));
+    const std::optional<std::vector<std::string>> units = schema().units;
+    for (size_t at = 0; earlier.units && at < std::min(matches.size(), earlier.units->size()); ++at) {
+      if (matches[at] != no_column && (!units || (*units)[matches[at]] != (*earlier.units)[at]))
+        refuse(
+            fmt::format("the later rows of its header differ from those of {} under '{}'", where, names[at]));
+    }
     std::vector<size_t> written;
     written.reserve(matches.size());
     for (const size_t match : matches) written.push_back(match == no_column ? no_column : written_[match]);

@@ -18,6 +18,8 @@ struct TableSchema {
   size_t width = 1;
   std::optional<bool> is_utf8;            // not known while all is ASCII
   std::vector<std::string> header_cells;  // as written, or as they would be; empty where no names are known
+  // For each column, what the header's later rows say. Nothing, for a header of one row.
+  std::optional<std::vector<std::string>> units;
 };
 
 void fields(simd::Dialect& dialect, auto field) {
@@ -38,6 +40,7 @@ void fields(TableSchema& form, auto field) {
   field("width", form.width);
   field("is_utf8", form.is_utf8);
   field("header_cells", form.header_cells);
+  field("units", form.units);
 }
 
 }  // namespace cleave::engine

@@ -65,9 +65,15 @@ class Table {
   bool is_decoded() const { return is_decoded_; }  // going by the first input
 
   // The form of a part that an earlier job wrote. Nothing, if it is empty.
-  std::optional<TableSchema> read_schema(const io::Entry& part, bool is_header_alone = false) const;
+  std::optional<TableSchema> read_schema(const io::Entry& part) const;
   // Takes on the columns, order and dialect of earlier parts, or throws. `where` names them in a message.
   void conform(const TableSchema& earlier, const std::string& where);
+
+  // Whether its parts alone may not show its schema to a later job.
+  bool needs_stored_schema() const {
+    return (run_.job().drop_header && has_header()) || header_rows_.size() > 1 ||
+           (kind() == Format::Kind::csv && states_quoting());
+  }
 
   // The rest describes what is written.
   TableSchema schema() const;

@@ -99,7 +99,10 @@ class FolderReader {
     if (linked) {
       if (!examine_child(path, name.size(), Links::follow, status)) {
         if (!examine_child(path, name.size(), Links::keep, status)) return;  // gone since
-        throw Error(Code::not_found, path, "a symbolic link to nothing", "repair or remove the link");
+        if (options_.refuses_broken_links)
+          throw Error(Code::not_found, path, "a symbolic link to nothing", "repair or remove the link");
+        ++listing_.links;
+        return;
       }
       type = IFTODT(status.st_mode);
     }

@@ -101,7 +101,7 @@ def older_parts():
 
 
 def small_files(top, folders, files, rows=100):
-    return {f"{top}/day={n // files}/{n}.csv": table(rows, n * rows) for n in range(folders * files)}
+    return {f"{top}/day{n // files}/{n}.csv": table(rows, n * rows) for n in range(folders * files)}
 
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ void PassedOver::note(Run& run, std::string_view reason) const {
 bool is_unfinished_upload(const io::Entry& file) {
   const std::string_view name = io::base_name(file.path);
   const std::string suffix = folded_name(name.substr(std::min(name.rfind('.'), name.size())));
-  return suffix == ".tmp" || suffix == ".part" || suffix == ".filepart";
+  return suffix == ".tmp" || suffix == ".part" || suffix == ".filepart" || suffix == ".crdownload";
 }
 
 bool has_settled(const io::Entry& file, uint64_t settle_seconds) {

@@ -4,6 +4,7 @@
 
 #include "formats/delimited/cells.h"
 #include "formats/file_name.h"
+#include "io/document.h"
 #include "io/text.h"
 #include "io/volume.h"
 #include "job/output/names.h"
@@ -12,6 +13,15 @@
 
 namespace cleave::engine {
 namespace {
+
+constexpr io::DocumentFormat schema_format{"cleave-table", 1,
+                                           "remove it, and pass the flags that wrote the parts"};
+
+struct StoredSchema {
+  TableSchema table;
+};
+
+void fields(StoredSchema& stored, auto field) { field("table", stored.table); }
 
 enum class Likeness { same_template, other_extension, other_stem, no_part };
 
@@ -37,7 +47,8 @@ std::vector<std::pair<Likeness, io::Entry>> list_parts(Run& run, const Table& ta
   io::Listing listing =
       run.io().volume(folder).list(folder, {.name_prefix = keys.empty() ? "" : partition_prefix(keys.front()),
                                             .depth = static_cast<unsigned>(keys.size()) + 1,
-                                            .hidden = true});
+                                            .hidden = true,
+                                            .refuses_broken_links = false});
   sort_naturally(listing.files, with_slash(folder).size());
   std::vector<std::pair<Likeness, io::Entry>> parts;
   for (io::Entry& file : listing.files) {
@@ -84,24 +95,22 @@ std::optional<EarlierParts> find_earlier_parts(Run& run, const Table& table, con
     if (!quotes_alike(form->dialect, table.dialect())) adopt_quoting_if_shown(table, parts, *form);
     EarlierParts earlier{std::move(*form), part.path};
     if (likeness != Likeness::same_template) earlier.extension = take_name_apart(part.path).extension;
-    const std::string path = io::join_path(folder, dropped_header_name);
-    const std::optional<io::Entry> header =
-        run.job().drop_header ? run.io().volume(path).stat(path) : std::nullopt;
-    if (const std::optional<TableSchema> named = header ? table.read_schema(*header, true) : std::nullopt) {
-      earlier.form.header_cells = named->header_cells;
-      earlier.has_dropped_header = true;
+    const std::string path = io::join_path(folder, stored_schema_name);
+    if (const std::optional<io::Entry> stored = run.io().volume(path).stat(path)) {
+      const std::optional<bool> is_utf8 = earlier.form.is_utf8;
+      earlier.form = io::parse_document<StoredSchema>(schema_format, read_whole(run, *stored), path,
+                                                      [](const StoredSchema&, uint64_t) { return true; })
+                         .table;
+      earlier.form.is_utf8 = is_utf8;
+      earlier.has_stored_schema = true;
     }
     return earlier;
   }
   return std::nullopt;
 }
 
-std::string dropped_header_text(const Table& table) {
-  const TableSchema form = table.schema();
-  std::string text;
-  for (const std::string& cell : form.header_cells)
-    text.append(&cell == form.header_cells.data() ? "" : delimiter_text(form.dialect)).append(cell);
-  return text.append(table.line_end());
+std::string stored_schema_text(const Table& table) {
+  return io::document_text(schema_format, StoredSchema{table.schema()});
 }
 
 }  // namespace cleave::engine

@@ -8,27 +8,27 @@
 
 namespace cleave::engine {
 
-// Under --drop-header, this file beside the parts holds the header that they lack.
-inline constexpr std::string_view dropped_header_name = ".cleave-header";
+// This file beside the parts holds their schema, where they may not show it themselves.
+inline constexpr std::string_view stored_schema_name = ".cleave-table";
 
 struct EarlierParts {
   TableSchema form;
   std::string where;                     // for messages
   std::optional<std::string> extension;  // that new parts should have too
-  bool has_dropped_header = false;
+  bool has_stored_schema = false;
 };
 
 void fields(EarlierParts& earlier, auto field) {
   fields(earlier.form, field);
   field("where", earlier.where);
   field("extension", earlier.extension);
-  field("has_dropped_header", earlier.has_dropped_header);
+  field("has_stored_schema", earlier.has_stored_schema);
 }
 
 // Goes by the first part in `folder`, or under --by in one of its folders. Nothing, if there is none.
 std::optional<EarlierParts> find_earlier_parts(Run& run, const Table& table, const std::string& folder);
 
 // What goes into that file.
-std::string dropped_header_text(const Table& table);
+std::string stored_schema_text(const Table& table);
 
 }  // namespace cleave::engine

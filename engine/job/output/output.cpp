@@ -139,7 +139,8 @@ std::vector<Output::Existing> Output::find_parts(const Table& table, const PartN
       top, {.name_prefix = keys.empty() ? names.before_number() : partition_prefix(keys.front()),
             .depth = static_cast<unsigned>(keys.size()) + 1,
             .details = run_.job().overwrite,
-            .hidden = true});
+            .hidden = true,
+            .refuses_broken_links = false});
   std::vector<Existing> matches;
   const size_t top_bytes = with_slash(top).size();
   for (io::Entry& entry : listing.files) {
@@ -220,7 +221,7 @@ RecordLimits Output::validate(Table& table, const std::string& subfolder) const 
 void Output::start_over() {
   destination_->discard();
   replaced_.clear();
-  dropped_headers_.clear();
+  stored_schemas_.clear();
   if (load_statement_) load_statement_.emplace(run_, path_);
 }
 
@@ -230,22 +231,24 @@ Cutting Output::prepare(Table& table, const std::string& subfolder, io::Codec de
   Cutting cutting = choose_cutting(run_, table, default_codec);
   cutting.earlier = earlier;
   cutting.namer = kind_ == file ? name_file(table) : name_parts(table, part_names(job, cutting), subfolder);
-  if (job.drop_header && table.has_header() && adds_to_folder(job) && (!find_earlier_ || earlier) &&
-      !(earlier && earlier->has_dropped_header))
-    keep_dropped_header(table, subfolder);
+  if (table.has_text() && (!find_earlier_ || earlier || job.overwrite))
+    store_schema(table, earlier, subfolder);
   if (load_statement_) load_statement_->add(cutting, subfolder);
   if (manifest_ && manifest_->existing())
     require_no_input(run_, {identity_of(run_, *manifest_->existing())}, table);
   return cutting;
 }
 
-void Output::keep_dropped_header(const Table& table, const std::string& subfolder) {
-  const std::string name = io::join_path(subfolder, dropped_header_name);
-  // A saved header with no parts beside it is stale, so it is replaced.
-  const bool is_there = is_on_volume() && run_.io().volume(path_).stat(path_of(name));
+void Output::store_schema(const Table& table, const std::optional<EarlierParts>& earlier,
+                          const std::string& subfolder) {
+  const bool adds = adds_to_folder(run_.job());
+  if (kind_ != folder || !(adds || run_.job().overwrite) || (earlier && earlier->has_stored_schema)) return;
+  // One that is there describes parts that are gone, or about to go.
+  const std::string name = io::join_path(subfolder, stored_schema_name);
+  const bool is_stale = is_on_volume() && run_.io().volume(path_).stat(path_of(name));
   const std::lock_guard lock(mutex_);
-  dropped_headers_[name] = dropped_header_text(table);
-  if (is_there) replaced_.push_back(name);
+  if (adds && table.needs_stored_schema()) stored_schemas_[name] = stored_schema_text(table);
+  if (is_stale) replaced_.push_back(name);
 }
 
 std::string Output::load_statement(std::span<const WrittenPart> parts) const {
@@ -269,7 +272,7 @@ void Output::commit(std::span<const WrittenPart> parts, Report& report,
                                   counted(replaced_.size(), "existing file")));
   }
   if (load_statement_) report.load = load_statement(parts);
-  for (const auto& [name, text] : dropped_headers_) io::stage_text(*destination_, name, text);
+  for (const auto& [name, text] : stored_schemas_) io::stage_text(*destination_, name, text);
   if (manifest_) manifest_->stage(parts, report);
   std::vector<io::Receipt> receipts = destination_->finish();
   if (manifest_) manifest_->finish(receipts);

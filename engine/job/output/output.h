@@ -74,7 +74,8 @@ class Output {
   Placer::Namer name_parts(const Table& table, const PartNames& names, const std::string& subfolder);
   Placer::Namer name_file(const Table& table);
   std::optional<EarlierParts> conform(Table& table, const std::string& subfolder) const;
-  void keep_dropped_header(const Table& table, const std::string& subfolder);
+  void store_schema(const Table& table, const std::optional<EarlierParts>& earlier,
+                    const std::string& subfolder);
   void take_manifest_and_target();
   std::string load_statement(std::span<const WrittenPart> parts) const;
 
@@ -85,7 +86,7 @@ class Output {
   std::unique_ptr<io::Destination> destination_;
   std::mutex mutex_;  // for what prepare() notes
   std::vector<std::string> replaced_;
-  std::map<std::string, std::string> dropped_headers_;  // by their names below the output
+  std::map<std::string, std::string> stored_schemas_;  // by their names below the output
   FindEarlier find_earlier_;
   std::optional<LoadStatement> load_statement_;
   std::optional<ManifestFile> manifest_;  // after the destination, whose new folders it may lie in

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <future>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "formats/cursor.h"
@@ -41,6 +42,28 @@ bool is_named_by(const std::vector<std::string>& patterns, std::string_view name
 }
 
 // The files below `folder` that match `pattern`, or lie in a folder that does.
+// A link such as latest.csv beside its file would put those rows into the table twice.
+void drop_links_to_listed_files(Run& run, std::vector<io::Entry>& files, const std::string& canonical,
+                                size_t folder_bytes) {
+  if (std::ranges::none_of(files, &io::Entry::is_link)) return;
+  // Each folder is a table of its own under compact, and one named key=value gives its rows another key.
+  const auto in_table = [&](const io::Entry& file, const std::string& target) {
+    const std::string_view below = io::folder_of(std::string_view(file.path).substr(folder_bytes));
+    const bool is_apart = run.job().command == Command::compact || below.find('=') != std::string_view::npos;
+    return std::pair(std::string(is_apart ? below : ""), target);
+  };
+  std::set<std::pair<std::string, std::string>> listed;
+  for (const io::Entry& file : files) {
+    if (!file.is_link) listed.insert(in_table(file, canonical + file.path.substr(folder_bytes)));
+  }
+  std::erase_if(files, [&](const io::Entry& file) {
+    const bool is_second =
+        file.is_link && !listed.insert(in_table(file, canonical_of(run, file.path))).second;
+    if (is_second) run.tally().remark(Remark::link, 1, 0, file.path);
+    return is_second;
+  });
+}
+
 std::vector<io::Entry> expand(Run& run, const std::string& folder, const std::string& pattern,
                               const Expansion& expansion) {
   const Glob glob(pattern + "/**");
@@ -57,6 +80,7 @@ std::vector<io::Entry> expand(Run& run, const std::string& folder, const std::st
       run.io().volume(folder).list(folder, {.name_prefix = pattern.substr(0, pattern.find_first_of("*?[\\/")),
                                             .details = expansion.details,
                                             .follow_links = !run.job().delete_source,
+                                            .refuses_broken_links = run.job().command != Command::watch,
                                             .passes_over = passes_over});
   run.tally().remark(Remark::hidden_name, listing.hidden);
   run.tally().remark(Remark::link, listing.links);
@@ -86,6 +110,7 @@ std::vector<io::Entry> expand(Run& run, const std::string& folder, const std::st
                                    });
   std::erase_if(listing.files, [](const io::Entry& file) { return file.path.empty(); });
   sort_naturally(listing.files, folder_bytes, &run.io());
+  drop_links_to_listed_files(run, listing.files, canonical, folder_bytes);
   return std::move(listing.files);
 }
 
@@ -168,7 +193,8 @@ std::unique_ptr<io::Source> Inputs::open(Run& run, size_t first, size_t end, con
   if (run.wrap_sources && !range.peek) stored = run.wrap_sources(some, std::move(stored));
   const std::string& encoding = run.job().format.encoding;
   return io::decode(run.io(), some, std::move(stored),
-                    {encoding == "none" ? "" : encoding, threads_ahead, entries.size() == 1});
+                    {encoding == "none" ? "" : encoding, threads_ahead, entries.size() == 1,
+                     entries.size() > 1 || run.job().delete_source || run.job().command == Command::watch});
 }
 
 std::vector<io::Entry> list_folder(Run& run, const std::string& folder, const Expansion& expansion) {

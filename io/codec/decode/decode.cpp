@@ -104,7 +104,7 @@ std::unique_ptr<Source> decode(Context& context, std::span<const Entry> entries,
                                             Sniffer(std::move(source), std::move(factories)), options);
   };
   auto decompressed = layer(std::move(stored), gzip_decoders(), zstd_decoders());
-  return layer(std::move(decompressed), text_decoders(std::move(options.encoding)));
+  return layer(std::move(decompressed), text_decoders(std::move(options.encoding), options.refuses_utf8));
 }
 
 }  // namespace cleave::io

@@ -60,7 +60,7 @@ class DecoderFactory {
 std::unique_ptr<DecoderFactory> gzip_decoders();
 std::unique_ptr<DecoderFactory> zstd_decoders();
 // Recognises every input or, if `encoding` is empty, those with a UTF-16 or UTF-32 BOM.
-std::unique_ptr<DecoderFactory> text_decoders(std::string encoding);
+std::unique_ptr<DecoderFactory> text_decoders(std::string encoding, bool refuses_utf8 = false);
 
 inline Error damaged_stream(const std::string& path, const char* cause) {
   return {Code::bad_data, path, cause, "copy or export the file again"};

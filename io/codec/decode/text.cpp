@@ -1,5 +1,6 @@
 // Converts text to UTF-8 with iconv.
 #include <iconv.h>
+#include <strings.h>
 
 #include <cctype>
 #include <cerrno>
@@ -37,14 +38,16 @@ Converter open_converter(const std::string& encoding, const std::string& path) {
 
 class TextDecoder final : public Decoder {
  public:
-  TextDecoder(std::string encoding, const std::string& path, uint64_t offset)
+  TextDecoder(std::string encoding, const std::string& path, uint64_t offset, bool refuses_utf8)
       : encoding_(std::move(encoding)),
         path_(path),
         converter_(open_converter(encoding_, path)),
         converted_bytes_(offset),
-        at_start_(offset == 0) {}
+        at_start_(offset == 0),
+        refuses_utf8_(refuses_utf8) {}
 
   void decode(std::string_view& in, std::span<char>& out) override {
+    if (refuses_utf8_) refuse_if_utf8(in);
     char* const begin = out.data();
     complete_character(in, out);
     if (convert(in, out) == EINVAL) unfinished_ = std::exchange(in, {});
@@ -63,6 +66,18 @@ class TextDecoder final : public Decoder {
   }
 
  private:
+  // Goes by the first line beyond ASCII. Text in another encoding is very seldom valid UTF-8 too.
+  void refuse_if_utf8(std::string_view in) {
+    const std::string_view rest(std::ranges::find_if(in, [](unsigned char byte) { return byte >= 0x80; }),
+                                in.end());
+    if (rest.empty()) return;
+    refuses_utf8_ = false;
+    if (!is_utf8(rest.substr(0, rest.find('\n')))) return;
+    throw Error(
+        Code::mismatch, path_, "is UTF-8 already, so --encoding " + encoding_ + " would garble it",
+        "read it without --encoding; convert the other files alone first, with cleave merge --encoding");
+  }
+
   void complete_character(std::string_view& in, std::span<char>& out) {
     for (; !unfinished_.empty() && !in.empty(); in.remove_prefix(1)) {
       unfinished_ += in.front();
@@ -107,6 +122,7 @@ class TextDecoder final : public Decoder {
   std::string unfinished_;  // the start of a character, from the end of the previous call
   uint64_t converted_bytes_;
   bool at_start_;
+  bool refuses_utf8_;
 };
 
 // UTF-16 and UTF-32 of a known byte order have no state, so they can be cut between any two characters.
@@ -130,7 +146,8 @@ class UnicodeWalker final : public FrameWalker {
 
 class TextDecoders final : public DecoderFactory {
  public:
-  explicit TextDecoders(std::string encoding) : encoding_(std::move(encoding)) {
+  TextDecoders(std::string encoding, bool refuses_utf8)
+      : encoding_(std::move(encoding)), refuses_utf8_(refuses_utf8) {
     if (!encoding_.empty()) open_converter(encoding_, "");  // a wrong name fails before anything is read
   }
 
@@ -139,7 +156,10 @@ class TextDecoders final : public DecoderFactory {
   }
 
   std::unique_ptr<Decoder> open(std::string_view mark, const std::string& path, uint64_t offset) override {
-    return std::make_unique<TextDecoder>(encoding_of(mark), path, offset);
+    const std::string encoding = encoding_of(mark);
+    const bool is_unicode =
+        strncasecmp(encoding.c_str(), "UTF", 3) == 0 || strncasecmp(encoding.c_str(), "UCS", 3) == 0;
+    return std::make_unique<TextDecoder>(encoding, path, offset, refuses_utf8_ && !is_unicode);
   }
 
   std::unique_ptr<FrameWalker> walker(std::string_view mark) const override {
@@ -158,12 +178,13 @@ class TextDecoders final : public DecoderFactory {
   }
 
   const std::string encoding_;
+  const bool refuses_utf8_;
 };
 
 }  // namespace
 
-std::unique_ptr<DecoderFactory> text_decoders(std::string encoding) {
-  return std::make_unique<TextDecoders>(std::move(encoding));
+std::unique_ptr<DecoderFactory> text_decoders(std::string encoding, bool refuses_utf8) {
+  return std::make_unique<TextDecoders>(std::move(encoding), refuses_utf8);
 }
 
 }  // namespace cleave::io

@@ -23,6 +23,8 @@ struct DecodeOptions {
   unsigned threads_ahead = 0;
   // The job has no other input, so a profile counts a stream with one decoder as an ordered step.
   bool is_only_input = false;
+  // `encoding` may have been meant for other inputs, so one that starts with UTF-8 beyond ASCII is refused.
+  bool refuses_utf8 = false;
 };
 
 // `stored`, with gzip and zstd inputs decoded and text converted to UTF-8. Other inputs pass untouched.

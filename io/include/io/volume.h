@@ -14,11 +14,12 @@
 namespace cleave::io {
 
 struct ListOptions {
-  std::string name_prefix;      // only what starts so, directly in the folder
-  unsigned depth = UINT32_MAX;  // 1: only the folder's own files
-  bool details = false;         // sizes, times and versions, even where they cost a call for each file
-  bool hidden = false;          // names that start with _ or . too
-  bool follow_links = true;     // or else symbolic links are only counted
+  std::string name_prefix;           // only what starts so, directly in the folder
+  unsigned depth = UINT32_MAX;       // 1: only the folder's own files
+  bool details = false;              // sizes, times and versions, even where they cost a call for each file
+  bool hidden = false;               // names that start with _ or . too
+  bool follow_links = true;          // or else symbolic links are only counted
+  bool refuses_broken_links = true;  // or else they are only counted
   // A hint, by its whole path, that a name is of no interest: so a folder need not be entered, nor a link
   // followed. What it turns down may be listed all the same. It is called on several threads at once.
   std::function<bool(std::string_view)> passes_over;

@@ -190,6 +190,7 @@ const Refusal refusals[] = {
   {"HalfAHeader", {"id,7\n1,8\n2,5\n"}, "", Code::bad_data, {"--header", "--no-header"}},
   {"WordInASeriesOfRows", {"s1,pending\ns2,1.5\ns3,2.5\n"}, "", Code::bad_data, {"--no-header"}},
   {"CommentWithAComma", {"# exported by x, 2020\n1,a\n2,b\n"}, "", Code::bad_data, {"--skip 1"}},
+  {"Utf8AmongLatin1", {"id,t\n1,caf\xE9\n", "id,t\n2,caf\xC3\xA9\n"}, "--encoding=latin1", Code::mismatch, {"in1.csv", "garble"}},
   {"LoneYear", {"land,2023\nChad,10\nPeru,14\n"}, "", Code::bad_data, {"--header"}},
   {"NameThatIsAValueToo", {"login,ok\nlogout,ok\n"}, "", Code::bad_data, {"--no-header"}},
   {"OnlyText", {"tea,green\nmilk,white\nrice,brown\n"}, "", Code::bad_data, {"--header or --no-header"}},

@@ -30,6 +30,7 @@ const Addition additions[] = {
   {"SkippedLines", "x\nid,t\n1,a\n", "y\nt,id\nb,2\n", "--skip=1", "id,t\n2,b\n"},
   {"KeptTitles", "# x\nid,t\n1,a\n", "# y\nt,id\nb,2\n", "--keep-title", "# y\nid,t\n2,b\n"},
   {"TwoHeaderRows", "id,temp\n,C\n1,20\n", "temp,id\nC,\n21,2\n", "--header-rows=2", "id,temp\n,C\n2,21\n"},
+  {"OtherUnits", "id,temp\n,C\n1,20\n", "id,temp\n,F\n2,70\n", "--header-rows=2", "under 'temp'", true},
   {"SourceColumn", "id,t\n1,a\n", "t,id\nb,2\n", "--source-column=from", "id,t,from\n2,b,second.txt\n"},
   {"FewerColumnsUnderUnion", "id,t\n1,a\n", "id\n2\n", "--union", "id,t\n2,\n"},
   {"MoreColumnsUnderUnion", "id\n1\n", "id,t\n2,b\n", "--union", "has 't'", true},
@@ -91,6 +92,18 @@ TEST(OneTableQuoting, IsNotGuessedForACellThatWouldChange) {
   EXPECT_TRUE(jobs.refuses("merge in --output=all --for=bigquery", Code::bad_data, {"c.csv", "--escape"}));
   jobs.run("merge in --output=all --for=bigquery --escape=spark");
   EXPECT_EQ(jobs.get("all"), "id,t\n1,\"\"\"b\"\" c\"\n2,\"plain, text\"\n3,\"\\server\"\n");
+}
+
+TEST(OneTableQuoting, ThatWasStatedIsRememberedUntilThePartsAreReplaced) {
+  const Jobs jobs;
+  jobs.put("t.csv", "id,t\n1,a\n");
+  jobs.run("split t.csv --output=out --rows=9 --append --escape=spark");
+  jobs.put("t.csv", "id,t\n2,\"x \"\"y\"\"\"\n");
+  jobs.run("split t.csv --output=out --rows=9 --append");
+  EXPECT_EQ(jobs.get("out/t_00001.csv"), "id,t\n2,\"x \\\"y\\\"\"\n");
+  jobs.run("split t.csv --output=out --rows=9 --overwrite");
+  jobs.run("split t.csv --output=out --rows=9 --append");
+  EXPECT_EQ(jobs.get("out/t_00001.csv"), jobs.get("t.csv"));
 }
 
 TEST(OneTableByName, AnotherTemplateKeepsToTheSameTable) {

@@ -97,6 +97,17 @@ TEST_F(Removal, CountsLinksAndNeitherFollowsNorRemovesThem) {
   EXPECT_EQ(std::distance(fs::directory_iterator(path("in")), {}), 3);
 }
 
+TEST_F(Removal, ALinkBesideItsFileIsReadOnceAndABrokenOneStopsNothing) {
+  land("in/a.csv", "id\n1\n");
+  land("in/b.csv", "id\n2\n");
+  fs::create_symlink("a.csv", path("in/latest.csv"));
+  EXPECT_EQ(run(job(Command::merge, "in", "all.csv", {})).rows, 2);
+  run(nightly({}, "in"));
+  land("in/c.csv", "id\n3\n");
+  run(nightly({}, "in"));
+  EXPECT_EQ(run(job(Command::watch, "in", "rounds", {{"once", ""}, {"settle", "0"}})).rows, 3);
+}
+
 TEST_F(Removal, FollowsNoLinkThatTakesThePlaceOfAFileOrFolder) {
   land("in/a/1.csv", "id\n1\n");
   land("in/2.csv", "id\n2\n");
