@@ -12,7 +12,7 @@ constexpr size_t headroom_bytes = 32 * io::KiB;
 
 // Thousands of inputs are small ones, where the system calls for each block cost more than a cache miss.
 size_t block_bytes_for(const Run& run, const Task& task) {
-  return run.harness().block_bytes * (task.end_input - task.first_input > 4096 ? 4 : 1);
+  return run.harness().block_bytes * (task.end_input - task.first_input > 4096 ? 2 : 1);
 }
 
 std::unique_ptr<io::Source> open_inputs(Run& run, const Task& task, unsigned threads_ahead,

@@ -71,7 +71,8 @@ class Submission {
     const std::string_view first = *loads_.front().path;
     const std::string_view shared(first.begin(), std::ranges::mismatch(first, *loads_.back().path).in1);
     const std::string path(shared.substr(0, shared.rfind('/') + 1));
-    if (path.empty() || loads_.size() < files_worth_an_open) return {};
+    // A short walk costs less than the descriptor does.
+    if (std::ranges::count(path, '/') < 3 || loads_.size() < files_worth_an_open) return {};
     Descriptor folder = try_open(reader_.context(), path, O_PATH | O_DIRECTORY);
     for (FileRead& load : loads_) {
       if (!folder || !load.path->starts_with(path) || (*load.path)[path.size()] == '/') continue;
