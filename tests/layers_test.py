@@ -10,7 +10,9 @@ ROOT = Path(__file__).resolve().parent.parent
 
 
 def check(*roots):
-    return subprocess.run([sys.executable, ROOT / ".ci/layers.py", *roots], capture_output=True, text=True, check=False)
+    return subprocess.run(
+        [sys.executable, ROOT / ".ci/layers.py", *roots], capture_output=True, text=True, check=False
+    )
 
 
 class Layers(unittest.TestCase):

@@ -44,7 +44,9 @@ def set_up_programs(build: Path, rebuild: bool) -> None:
     subprocess.run([ROOT / "tools/install-packages", "build", "bench"], check=True)
     if rebuild:
         programs = ["tools/cleave", "tools/cleave-split"]
-        programs += [f"bench/native/{name}" for name in ("tally", "probe", "iconv-probe", "through-c", "slow-device")]
+        programs += [
+            f"bench/native/{name}" for name in ("tally", "probe", "iconv-probe", "through-c", "slow-device")
+        ]
         command = [str(ROOT / "tools/build"), str(build), "-Dbenchmarks=true", *programs]
         subprocess.run(command, check=True, stdout=sys.stderr)
     peers = CACHE / "peers"

@@ -67,7 +67,7 @@ class Scheduler {
     ++busy_helpers_;
     work(lock);
     --busy_helpers_;
-    --called_helpers_;
+    --requested_helpers_;
     if (has_finished()) wake_caller_.notify_one();
   }
 
@@ -130,10 +130,10 @@ class Scheduler {
   }
 
   // Waking a thread is a system call, so it waits until the lock is released.
-  void unlock_and_call(Lock& lock, bool wants_help) {
+  void unlock_and_wake(Lock& lock, bool wants_help) {
     const bool wakes_caller = wants_help && std::exchange(caller_is_idle_, false);
-    const bool calls_helper = wants_help && !wakes_caller && called_helpers_ + 1 < threads_;
-    called_helpers_ += calls_helper ? 1 : 0;
+    const bool calls_helper = wants_help && !wakes_caller && requested_helpers_ + 1 < threads_;
+    requested_helpers_ += calls_helper ? 1 : 0;
     lock.unlock();
     if (!wakes_caller && !calls_helper) return;
     const io::Timed timed(profile_, {"wake threads"});
@@ -149,7 +149,7 @@ class Scheduler {
   template <class Action>
   bool attempt(Lock& lock, BlockId id, bool wants_help, Action action) {
     std::exception_ptr error;
-    unlock_and_call(lock, wants_help);
+    unlock_and_wake(lock, wants_help);
     try {
       action();
     } catch (...) {
@@ -241,7 +241,7 @@ class Scheduler {
   }
 
   void retire(Lock& lock, OpenTask& task, std::unique_ptr<Work> work, bool wants_help) {
-    unlock_and_call(lock, wants_help);
+    unlock_and_wake(lock, wants_help);
     {
       const io::Timed timed(profile_, {"free buffers"});
       work.reset();
@@ -270,7 +270,7 @@ class Scheduler {
   std::mutex mutex_;
   std::condition_variable wake_caller_;
   bool caller_is_idle_ = false;
-  size_t called_helpers_ = 0;  // including those that have yet to begin
+  size_t requested_helpers_ = 0;  // including those that have yet to begin
   size_t busy_helpers_ = 0;
 
   std::list<OpenTask> tasks_;

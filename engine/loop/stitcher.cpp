@@ -73,8 +73,8 @@ void Stitcher::stitch(Block& block) {
     carry_line_feeds_ += line_feeds;
     const uint64_t end_offset = front.offset + (front.end - front.begin);
     front.end = front.begin;
-    if (queues) swap_with_oldest(block, end_offset);
-    return measure_carry(block);
+    if (queues) emit_oldest_carried(block, end_offset);
+    return account_and_limit_carry(block);
   }
   const bool is_plain = block.spans.size() == 1 && carry_ends_.empty();
   const uint64_t carried_line_feeds = std::exchange(carry_line_feeds_, 0);
@@ -90,7 +90,7 @@ void Stitcher::stitch(Block& block) {
       note_left_out(block, span, end, trailer_begin);
     } else {
       carry_on(block, end, span.end);
-      measure_carry(block);
+      account_and_limit_carry(block);
       carry_line_feeds_ = table_.raw() ? 0 : simd::count_byte(carry_, '\n');
       records_before_carry_ = span.records_before + span.records;
       const bool is_counted = block.spans.size() == 1 && !block.dialect().cr_ends_records;
@@ -193,7 +193,7 @@ void Stitcher::carry_on(Block& block, size_t begin, size_t end) {
 }
 
 // Notes how much stored input the carry stands for, and refuses one that has grown too large.
-void Stitcher::measure_carry(Block& block) const {
+void Stitcher::account_and_limit_carry(Block& block) const {
   const size_t size_bytes = carry_.size() - carried_start(released_);
   const double stored_per_byte =
       (block.stored_end - block.stored_begin) / static_cast<double>(block.size_bytes);
@@ -206,7 +206,7 @@ void Stitcher::measure_carry(Block& block) const {
 
 // Putting a carry of many blocks before each block would take quadratic time. Instead the block's bytes have
 // joined the carry, and it gets the oldest records, which are too early to be skipped or to be a trailer.
-void Stitcher::swap_with_oldest(Block& block, uint64_t carry_end_offset) {
+void Stitcher::emit_oldest_carried(Block& block, uint64_t carry_end_offset) {
   const simd::Dialect& dialect = block.dialect();
   const auto bytes_of = [&](size_t first, size_t end) {
     return std::string_view(carry_).substr(carried_start(first), carried_start(end) - carried_start(first));

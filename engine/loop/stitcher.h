@@ -26,8 +26,8 @@ class Stitcher {
   bool lets_unfinished_go(const Block& block) const;
   void prepend_carry(Block& block);
   void carry_on(Block& block, size_t begin, size_t end);
-  void measure_carry(Block& block) const;
-  void swap_with_oldest(Block& block, uint64_t carry_end_offset);
+  void account_and_limit_carry(Block& block) const;
+  void emit_oldest_carried(Block& block, uint64_t carry_end_offset);
   void forget_released();
   size_t carried_start(size_t record) const { return record == 0 ? 0 : carry_ends_[record - 1]; }
   void drop_ctrl_z(Block& block, Span& span) const;

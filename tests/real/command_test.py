@@ -63,7 +63,9 @@ class Command(CommandCase):
         for line in ["watch in -o rounds --rows 9 --once", "compact in -o out --delete-source"]:
             output, _ = self.cleave(f"{line} --settle 0 -q --json", 3, "set aside in/2.csv")
             report = json.loads(output)
-            self.assertEqual((report["rows"], [bad["path"] for bad in report["set_aside"]]), (1, ["in/2.csv"]))
+            self.assertEqual(
+                (report["rows"], [bad["path"] for bad in report["set_aside"]]), (1, ["in/2.csv"])
+            )
 
     def test_count_has_notes_only_for_an_untidy_file(self):
         self.assertEqual(self.cleave("count -", feed=b"id,t\r\n1,a\n2,b"), (b"2\n", ""))

@@ -67,7 +67,10 @@ def slow_device(title: str, flags: str, lab: Lab) -> Case:
 CASES: dict[str, Callable[[Lab], Case]] = {
     **{rule: partial(split, f"Split by `--{rule}`", rule, "") for rule in ("rows", "size", "parts")},
     "by": by_column,
-    **{codec: partial(split, f"Split to {codec}", "rows", f"--compress {codec}") for codec in ("gzip", "zstd")},
+    **{
+        codec: partial(split, f"Split to {codec}", "rows", f"--compress {codec}")
+        for codec in ("gzip", "zstd")
+    },
     "resplit": resplit,
     "utf16": utf16,
     "checked": partial(split, "Split with every row checked", "size", "--for spark"),

@@ -173,6 +173,8 @@ class Watcher {
       tree.require_unchanged(lineage.sources);
       return ledger().take(lineage.sources);
     }
+    for (const WrittenPart& part : io::is_url(folder_) ? parts : std::vector<WrittenPart>())
+      lineage.parts.push_back({part.name, part.stored_bytes});
     const std::string id = io::new_commit_id();
     const io::Commit commit = commit_of(number, id);
     output.add_record(commit, id + '\n');
@@ -208,7 +210,7 @@ class Watcher {
     const WatchState& state = ledger().state();
     if (state.round && state.round->phase != RoundPhase::then) {
       const OpenRound& round = *state.round;
-      if (state.commit ? commit_of(round.number, *state.commit).settle() : settle_version_1(round)) {
+      if (state.commit ? settle(round, *state.commit) : settle_version_1(round)) {
         ledger().record_published(!job_.then_command.empty());
       } else {
         ledger().end_round();
@@ -216,6 +218,18 @@ class Watcher {
     }
     if (state.commit && state.next_round != 0) commit_of(state.next_round - 1, *state.commit).forget();
     run_command_if_owed();
+  }
+
+  // A request to a store may land after its commit was taken back, so there the record is not proof enough.
+  bool settle(const OpenRound& round, const std::string& id) {
+    const io::Commit commit = commit_of(round.number, id);
+    if (!commit.settle()) return false;
+    const std::string folder = round_folder(round.number);
+    const std::vector<io::Entry> parts = find_published(run_, folder, round.lineage);
+    if (parts.size() == round.lineage.parts.size()) return true;
+    take_back_parts(run_, folder, parts);
+    commit.forget();
+    return false;
   }
 
   // Such a round has no commit to ask. A local folder appeared in one rename, and a store's part by part.

@@ -58,7 +58,7 @@ void RunQueue::push(SniffedExtent stored) {
   StoredRun& run = runs_.back();
   if (stored.ends_run) {
     run.is_serial = false;
-    runs_.emplace_back().on_trust = true;
+    runs_.emplace_back().is_speculative = true;
   }
   const uint64_t size_bytes = extent_overhead_bytes + stored.extent.size_bytes;
   run.pushed_bytes += size_bytes;
@@ -67,7 +67,7 @@ void RunQueue::push(SniffedExtent stored) {
   open_input_ =
       stored.decoders != nullptr && !stored.extent.last ? std::optional(stored.extent.input) : std::nullopt;
   run.stored.push_back(std::move(stored));
-  unlock_and_call(lock);
+  unlock_and_wake(lock);
 }
 
 std::optional<Extent> RunQueue::take() {
@@ -76,7 +76,7 @@ std::optional<Extent> RunQueue::take() {
     StoredRun& first = runs_.front();
     if (!first.decoded.empty()) {
       Extent decoded = pop_decoded(first);
-      if (decoded.size_bytes >= least_room_bytes) unlock_and_call(lock);
+      if (decoded.size_bytes >= least_room_bytes) unlock_and_wake(lock);
       return decoded;
     }
     if (first.error) std::rethrow_exception(first.error);
@@ -98,9 +98,9 @@ void RunQueue::pop_run(Lock& lock) {
   std::unique_ptr<InputDecoder> unfinished = std::move(runs_.front().decoder);
   if (unfinished) pause(lock);
   runs_.pop_front();
-  if (runs_.empty() || !runs_.front().on_trust) return;
+  if (runs_.empty() || !runs_.front().is_speculative) return;
   StoredRun& run = runs_.front();
-  run.on_trust = false;
+  run.is_speculative = false;
   std::vector<SniffedExtent> replay = std::exchange(run.replay, {});
   if (unfinished) {
     while (!run.decoded.empty()) pop_decoded(run);
@@ -171,7 +171,7 @@ RunQueue::StoredRun* RunQueue::find_ready(size_t spare_bytes) {
 
 // Each thread that begins calls the next, so the reader pays for one wake-up at most. None is called until
 // there is room for several steps.
-void RunQueue::unlock_and_call(Lock& lock) {
+void RunQueue::unlock_and_wake(Lock& lock) {
   const size_t spare_bytes = std::min(first_run_decoded_bytes, budget_bytes_) / 2;
   const bool calls = !calling_ && workers_ < threads_ && find_ready(spare_bytes) != nullptr;
   calling_ = calling_ || calls;
@@ -204,14 +204,14 @@ void RunQueue::step(Lock& lock, StoredRun& run) {
   try {
     std::optional<SniffedExtent> stored;
     if (run.needs_stored) {
-      if (run.on_trust) run.replay.push_back(run.stored.front());
-      if (!run.on_trust) run.stored_bytes -= held_bytes(run.stored.front().extent);
+      if (run.is_speculative) run.replay.push_back(run.stored.front());
+      if (!run.is_speculative) run.stored_bytes -= held_bytes(run.stored.front().extent);
       stored = std::move(run.stored.front());
       run.stored.pop_front();
     }
     const StepName name{run.is_serial ? "decode one stream" : "decode", run.is_serial};
     run.busy = true;
-    unlock_and_call(lock);
+    unlock_and_wake(lock);
     std::optional<Extent> decoded = advance(run, std::move(stored), name);
     lock.lock();
     run.needs_stored = !decoded || !run.decoder;

@@ -51,10 +51,10 @@ class RunQueue {
     size_t stored_bytes = 0;                // held in `stored` and `replay`
     size_t decoded_bytes = 0;
     uint64_t pushed_bytes = 0;
-    uint64_t encoded_bytes = 0;  // those of them that need decoding
-    bool on_trust = false;       // it starts at a boundary that has yet to be confirmed
-    bool is_serial = false;      // nothing else in the job can be decoded beside it
-    bool needs_stored = true;    // for its next step
+    uint64_t encoded_bytes = 0;   // those of them that need decoding
+    bool is_speculative = false;  // it starts at a boundary that has yet to be confirmed
+    bool is_serial = false;       // nothing else in the job can be decoded beside it
+    bool needs_stored = true;     // for its next step
     bool busy = false;
 
     bool has_work() const { return !busy && !error && (!needs_stored || !stored.empty()); }
@@ -62,7 +62,7 @@ class RunQueue {
 
   bool can_run_ahead(const StoredRun& run, size_t spare_bytes) const;
   StoredRun* find_ready(size_t spare_bytes);
-  void unlock_and_call(Lock& lock);
+  void unlock_and_wake(Lock& lock);
   void work();
   void step(Lock& lock, StoredRun& run);
   std::optional<Extent> advance(StoredRun& run, std::optional<SniffedExtent> stored, StepName name);

@@ -85,7 +85,7 @@ void CommitJournal::open(std::vector<JournalEntry> entries) {
 }
 
 bool CommitJournal::is_contested() {
-  const Listed listed = look();
+  const JournalFiles listed = list_files();
   return !listed.journal || !listed.claims.empty();
 }
 
@@ -118,12 +118,12 @@ void CommitJournal::discard() {
 }
 
 void CommitJournal::settle() {
-  if (const std::optional<Entry> journal = look().journal; journal && load(*journal)) {
+  if (const std::optional<Entry> journal = list_files().journal; journal && load(*journal)) {
     const auto age =
         std::chrono::system_clock::now().time_since_epoch() - std::chrono::nanoseconds(journal->modified_ns);
     const auto end = Clock::now() + grace_for(entries_.size()) - std::max(age, decltype(age)::zero());
     bool is_open = true;
-    for (; is_open && Clock::now() < end; is_open = look().journal.has_value())
+    for (; is_open && Clock::now() < end; is_open = list_files().journal.has_value())
       transfers_.client.pause(folder_.request_options, poll_interval);
     if (is_open) take_back();
   }
@@ -135,8 +135,8 @@ Error CommitJournal::taken_back() const {
           "run it again"};
 }
 
-CommitJournal::Listed CommitJournal::look() {
-  Listed listed;
+CommitJournal::JournalFiles CommitJournal::list_files() {
+  JournalFiles listed;
   folder_.bucket->list(folder_.with_key(key_), {}, [&](Entry file) {
     if (file.size_bytes == 0) return;
     if (file.path == key_) {
@@ -183,13 +183,14 @@ void CommitJournal::close() {
 bool CommitJournal::take_back() {
   const std::string claim = key_ + std::string(claim_infix) + new_commit_id();
   put(claim, document_text(journal_format, StoredJournal{entries_}));
-  const Listed listed = look();
+  const JournalFiles listed = list_files();
   if (listed.journal && !entries_.empty()) {
     // The last goes first, since a manifest must not outlive its parts.
     withdraw(folder_, entries_.back(), true);
     transfers_.for_each(entries_.size() - 1, [&](size_t at) { withdraw(folder_, entries_[at], true); });
-    for (const Entry& other : listed.claims) folder_.bucket->remove(folder_.with_key(other.path), "");
+    // In this order, or a live owner could see its journal with no claim, and commit.
     close();
+    for (const Entry& other : listed.claims) folder_.bucket->remove(folder_.with_key(other.path), "");
   } else {
     folder_.bucket->remove(folder_.with_key(claim), "");
   }
@@ -199,7 +200,7 @@ bool CommitJournal::take_back() {
 // With the journal closed, only a claimant knows whether it saw the journal in time.
 void CommitJournal::wait_for_claims() {
   const Clock::time_point started = Clock::now();
-  for (std::vector<Entry> claims; !(claims = look().claims).empty();) {
+  for (std::vector<Entry> claims; !(claims = list_files().claims).empty();) {
     if (entries_.empty() && !load(claims.front())) continue;
     if (!has_published_object()) {
       for (const Entry& claim : claims) folder_.bucket->remove(folder_.with_key(claim.path), "");

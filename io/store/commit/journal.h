@@ -45,12 +45,12 @@ class CommitJournal {
   Error taken_back() const;
 
  private:
-  struct Listed {
+  struct JournalFiles {
     std::optional<Entry> journal;  // only while it is open
     std::vector<Entry> claims;
   };
 
-  Listed look();
+  JournalFiles list_files();
   bool load(const Entry& file);
   void put(const std::string& key, std::string_view text);
   void close();

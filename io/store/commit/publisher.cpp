@@ -60,7 +60,7 @@ class Publisher {
 
   void run(const PublishOptions& options) {
     try {
-      if (needs_journal(options)) open_journal();
+      if (needs_journal(options)) open_journal(options.is_append);
       complete_all();
       if (journal_ && journal_->is_contested()) throw journal_->taken_back();
       if (options.last_work) options.last_work();
@@ -82,13 +82,14 @@ class Publisher {
     // Objects that replace others cannot be taken back.
     if (options.resumable || is_one_step || std::ranges::all_of(objects_, &PendingObject::replaces))
       return false;
-    // Any other rerun is refused by the parts that exist, so it is not worth a journal that would stay for
-    // ever.
+    // Without the right to remove, a journal stays for ever. Only a job whose rerun could double rows accepts
+    // that.
     return options.is_append || !records_.empty() || may_remove_journal(folder_);
   }
 
-  void open_journal() {
-    if (objects_.back().replaces && !objects_.front().replaces) keep_replaced_bytes(objects_.back());
+  void open_journal(bool is_append) {
+    if (objects_.back().replaces && (is_append || !objects_.front().replaces))
+      keep_replaced_bytes(objects_.back());
     std::vector<JournalEntry> entries;
     for (const auto* group : {&records_, &objects_}) {
       for (const PendingObject& pending : *group) entries.push_back(pending.entry());
