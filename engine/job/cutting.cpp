@@ -53,7 +53,7 @@ bool is_worth_slicing(Run& run, const Cutting& cutting, uint64_t parts) {
   const std::vector<io::Entry>& inputs = cutting.table->inputs().entries;
   const uint64_t least_part_bytes = 512 * run.harness().block_bytes;
   const uint64_t bytes = total_size(inputs);
-  // An observer could not unlearn what a wrong bound showed it, and --skip-last may reach across a bound.
+  // An observer would keep what it saw before a wrong bound was found, and --skip-last may cross a bound.
   return run.job().command == Command::split && !cutting.range && !cutting.observer && !run.wrap_sources &&
          run.job().format.skip_last_records == 0 && cutting.codec() == io::Codec::none &&
          !io::is_url(inputs.front().path) && bytes / parts >= least_part_bytes &&

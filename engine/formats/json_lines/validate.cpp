@@ -7,6 +7,9 @@
 #include "io/library.h"
 #include "simdjson_name.h"
 
+// An unoptimised build keeps the header's unused functions, which refer to the library's from_chars.
+asm(".weak _ZN8simdjson8internal10from_charsEPKc, _ZN8simdjson8internal10from_charsEPKcS2_");
+
 namespace cleave::engine {
 namespace {
 

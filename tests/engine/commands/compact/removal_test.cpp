@@ -105,7 +105,7 @@ TEST_F(Removal, ALinkBesideItsFileIsReadOnceAndABrokenOneStopsNothing) {
   run(nightly({}, "in"));
   land("in/c.csv", "id\n3\n");
   run(nightly({}, "in"));
-  EXPECT_EQ(run(job(Command::watch, "in", "rounds", {{"once", ""}, {"settle", "0"}})).rows, 3);
+  EXPECT_EQ(run(job(Command::watch, "in", "rounds", {{"rows", "9"}, {"once", ""}, {"settle", "0"}})).rows, 3);
 }
 
 TEST_F(Removal, FollowsNoLinkThatTakesThePlaceOfAFileOrFolder) {
@@ -138,7 +138,7 @@ TEST_F(Removal, ReadsHardLinksOnceForEachFolder) {
 
 TEST_F(Removal, AFileOpenForWritingWaitsInCompactAndWatch) {
   land("in/1.csv", "id\n1\n");
-  const Job watch = job(Command::watch, "in", "rounds", {{"once", ""}, {"rows", "9"}});
+  const Job watch = job(Command::watch, "in", "rounds", {{"rows", "9"}, {"once", ""}, {"rows", "9"}});
   const std::ifstream reader(path("in/1.csv"));
   std::ofstream writer(path("in/1.csv"), std::ios::app);
   for (const Job& job : {watch, nightly()}) EXPECT_TRUE(has_note(run(job), "1 file still open for writing"));
@@ -395,7 +395,7 @@ TEST_F(Removal, FinishesAJournalOfVersion1WithoutTouchingLinksOrGuessing) {
 
 TEST_F(Removal, StoredInodesDoNotCountWhereTheyAreNotStable) {
   land("in/1.csv", "id\n1\n");
-  const Job watch = job(Command::watch, "in", "rounds", {{"once", ""}, {"rows", "9"}});
+  const Job watch = job(Command::watch, "in", "rounds", {{"rows", "9"}, {"once", ""}, {"rows", "9"}});
   run(watch);
   put_journal_version_1({"1.csv"}, "id\n1\n");
   land("renumbered.csv", "id\n1\n");
