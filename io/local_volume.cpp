@@ -61,7 +61,7 @@ class LocalVolume final : public Volume {
     return list_local_folder(context_, folder, options);
   }
 
-  std::unique_ptr<Source> read(std::span<const Entry> entries, ReadRange range) override {
+  std::unique_ptr<Source> read(std::span<const Entry> entries, const ReadRange& range) override {
     return open_local_source(context_, entries, range);
   }
 

@@ -10,7 +10,7 @@ namespace {
 // Reads each run of entries that share a volume through that volume's own source.
 class MixedSource final : public Source {
  public:
-  MixedSource(Context& context, std::span<const Entry> entries, ReadRange range)
+  MixedSource(Context& context, std::span<const Entry> entries, const ReadRange& range)
       : context_(context), entries_(entries), range_(range) {}
 
   std::optional<Extent> next() override {
@@ -60,7 +60,8 @@ void copy_bytes(const Extent& extent, std::span<char> into, uint64_t skip_bytes)
   }
 }
 
-std::unique_ptr<Source> open_source(Context& context, std::span<const Entry> entries, ReadRange range) {
+std::unique_ptr<Source> open_source(Context& context, std::span<const Entry> entries,
+                                    const ReadRange& range) {
   return std::make_unique<MixedSource>(context, entries, range);
 }
 

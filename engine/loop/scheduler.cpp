@@ -203,7 +203,7 @@ class Scheduler {
     bool claimed = false;
     attempt(lock, id, false, [&] {
       const io::Timed timed(profile_, {"claim", in_order});
-      work = std::make_unique<Work>(&task, id.second);
+      work = std::make_unique<Work>(Work{&task, id.second});
       claimed = task.flow.claim(work->block);
     });
     task.claiming = false;

@@ -15,7 +15,7 @@ constexpr uint64_t region_bytes = 64 * MiB;
 
 class LargeFile final : public OneInput {
  public:
-  LargeFile(std::shared_ptr<LocalFile> file, ReadRange range, ReadAhead& read_ahead)
+  LargeFile(std::shared_ptr<LocalFile> file, const ReadRange& range, ReadAhead& read_ahead)
       : file_(std::move(file)),
         read_ahead_(read_ahead),
         begin_(range.first_offset),
@@ -134,7 +134,7 @@ class LargeFile final : public OneInput {
 
 }  // namespace
 
-std::unique_ptr<OneInput> read_large_file(std::shared_ptr<LocalFile> file, ReadRange range,
+std::unique_ptr<OneInput> read_large_file(std::shared_ptr<LocalFile> file, const ReadRange& range,
                                           ReadAhead& read_ahead) {
   auto input = std::make_unique<LargeFile>(std::move(file), range, read_ahead);
   input->plan_ahead();

@@ -39,9 +39,9 @@ struct ReadAhead {
 };
 
 // Starts to read ahead at once. The range's offsets are both within this file.
-std::unique_ptr<OneInput> read_large_file(std::shared_ptr<LocalFile> file, ReadRange range,
+std::unique_ptr<OneInput> read_large_file(std::shared_ptr<LocalFile> file, const ReadRange& range,
                                           ReadAhead& read_ahead);
 
-std::unique_ptr<OneInput> read_pipe(Context& context, std::shared_ptr<Pipe> pipe, ReadRange range);
+std::unique_ptr<OneInput> read_pipe(Context& context, std::shared_ptr<Pipe> pipe, const ReadRange& range);
 
 }  // namespace cleave::io

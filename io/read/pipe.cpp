@@ -110,7 +110,7 @@ namespace {
 
 class PipeInput final : public OneInput {
  public:
-  PipeInput(Context& context, std::shared_ptr<Pipe> pipe, ReadRange range)
+  PipeInput(Context& context, std::shared_ptr<Pipe> pipe, const ReadRange& range)
       : context_(context), pipe_(std::move(pipe)), range_(range) {}
 
   Extent next() override {
@@ -135,7 +135,7 @@ Entry command_output(std::string command, std::string label) {
   return {.path = std::move(label), .pipe = std::move(pipe)};
 }
 
-std::unique_ptr<OneInput> read_pipe(Context& context, std::shared_ptr<Pipe> pipe, ReadRange range) {
+std::unique_ptr<OneInput> read_pipe(Context& context, std::shared_ptr<Pipe> pipe, const ReadRange& range) {
   return std::make_unique<PipeInput>(context, std::move(pipe), range);
 }
 

@@ -101,7 +101,7 @@ class Stores final : public Volume {
     return view.finish();
   }
 
-  std::unique_ptr<Source> read(std::span<const Entry> entries, ReadRange range) override {
+  std::unique_ptr<Source> read(std::span<const Entry> entries, const ReadRange& range) override {
     return open_object_source(
         *transfers_, [this](const std::string& url) { return locate(url); }, entries, range);
   }

@@ -98,7 +98,8 @@ class Source {
 };
 
 // The stored bytes of entries on any mix of volumes. The entries must outlive the source.
-std::unique_ptr<Source> open_source(Context& context, std::span<const Entry> entries, ReadRange range = {});
+std::unique_ptr<Source> open_source(Context& context, std::span<const Entry> entries,
+                                    const ReadRange& range = {});
 
 // The standard output of a shell command, which starts at the first read. Reading its end throws
 // Code::command unless it exits with 0. It is killed if the last copy of the entry goes sooner. Errors name

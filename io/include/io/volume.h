@@ -69,7 +69,7 @@ class Volume {
   // Empty where there is no such folder. "" is the current folder. Staged parts are never listed.
   virtual Listing list(const std::string& folder, const ListOptions& options) = 0;
 
-  virtual std::unique_ptr<Source> read(std::span<const Entry> entries, ReadRange range) = 0;
+  virtual std::unique_ptr<Source> read(std::span<const Entry> entries, const ReadRange& range) = 0;
 
   // Takes the output for this job, and clears up after one that was killed.
   virtual std::unique_ptr<Destination> stage(const std::string& path, const StageOptions& options) = 0;

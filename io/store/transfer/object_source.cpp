@@ -27,7 +27,7 @@ struct Fetch {
 
 class ObjectSource final : public Source {
  public:
-  ObjectSource(Transfers& transfers, Locate locate, std::span<const Entry> entries, ReadRange range)
+  ObjectSource(Transfers& transfers, Locate locate, std::span<const Entry> entries, const ReadRange& range)
       : transfers_(transfers),
         locate_(std::move(locate)),
         entries_(entries),
@@ -183,7 +183,7 @@ class ObjectSource final : public Source {
 }  // namespace
 
 std::unique_ptr<Source> open_object_source(Transfers& transfers, Locate locate,
-                                           std::span<const Entry> entries, ReadRange range) {
+                                           std::span<const Entry> entries, const ReadRange& range) {
   return std::make_unique<ObjectSource>(transfers, std::move(locate), entries, range);
 }
 

@@ -15,6 +15,6 @@ namespace cleave::io::store {
 using Locate = std::function<Object(const std::string& url)>;
 
 std::unique_ptr<Source> open_object_source(Transfers& transfers, Locate locate,
-                                           std::span<const Entry> entries, ReadRange range);
+                                           std::span<const Entry> entries, const ReadRange& range);
 
 }  // namespace cleave::io::store

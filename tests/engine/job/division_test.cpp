@@ -88,7 +88,7 @@ TEST_F(HeldBack, SkipLastLeavesOutRecordsThatFillManyBlocks) {
 TEST_F(HeldBack, SkipLastKeepsThePositionsOfErrors) {
   // The first is found as the record is read, the second only once it is known not to be skipped.
   for (const std::string& fault : {std::string("1,\"a\nb\"c\n"), "1," + std::string(2000, 'x') + '\n'}) {
-    put("in.csv", header + rows_of(500, "\"a\nb\"") + fault + rows_of(500, "d"));
+    put("in.csv", (header + rows_of(500, "\"a\nb\"")).append(fault).append(rows_of(500, "d")));
     const std::string split = "split in.csv --output=out --size=1000 --header --delimiter=,";
     const Error none(Code::internal, "", "it did not fail");
     const Error expected = error_of(split).value_or(none);

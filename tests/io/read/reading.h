@@ -45,7 +45,7 @@ inline void drain(Source& source, Contents& contents, uint64_t offset = 0) {
   }
 }
 
-inline Contents read_all(Context& context, const std::vector<Entry>& entries, ReadRange range = {}) {
+inline Contents read_all(Context& context, const std::vector<Entry>& entries, const ReadRange& range = {}) {
   Contents contents;
   drain(*open_local_source(context, entries, range), contents, range.first_offset);
   return contents;
