@@ -158,8 +158,8 @@ io::Entry SourceTree::located(io::Entry named_file) const {
 
 std::vector<std::string> SourceTree::find_changed(std::span<const io::Entry> named_files) const {
   // One listing, since a store would answer for each file in a request of its own.
-  const io::Listing listing =
-      volume().list(root_, {.details = true, .follow_links = !run_.job().delete_source});
+  const io::Listing listing = volume().list(
+      root_, {.details = true, .follow_links = !run_.job().delete_source, .refuses_broken_links = false});
   std::unordered_map<std::string_view, const io::Entry*> present;
   for (const io::Entry& file : listing.files) present.emplace(name_of(file), &file);
   std::vector<std::string> changed;

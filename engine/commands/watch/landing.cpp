@@ -42,7 +42,8 @@ class Markers {
 // The names in the tree, whatever --include and --exclude say today.
 std::unordered_set<std::string> list_names(const SourceTree& tree) {
   std::unordered_set<std::string> names;
-  for (const io::Entry& file : tree.volume().list(tree.root(), {}).files) names.emplace(tree.name_of(file));
+  for (const io::Entry& file : tree.volume().list(tree.root(), {.refuses_broken_links = false}).files)
+    names.emplace(tree.name_of(file));
   return names;
 }
 

@@ -146,7 +146,8 @@ std::vector<std::string> LoadStatement::list_neighbours(std::span<const WrittenP
   const io::Listing listing = run_.io().volume(top).list(
       top, {.name_prefix = std::string(reads_folders ? "" : start.substr(0, start.find('/'))),
             .depth = run_.job().command == Command::merge ? 1 : UINT32_MAX,
-            .hidden = !target_.skips_hidden_names});
+            .hidden = !target_.skips_hidden_names,
+            .refuses_broken_links = false});
   const size_t folder_bytes = with_slash(folder_).size();
   std::vector<std::string> names;
   names.reserve(listing.files.size());
