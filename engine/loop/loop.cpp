@@ -84,15 +84,16 @@ void run_loop(Run& run, std::span<const Task> tasks, const std::function<Consume
   double weight = 0;
   for (const Task& task : tasks) weight += weight_of(task);
   run.tally().start_pass(weight);
+  const size_t most_open = most_open_tasks(run);
   // Slices of one file need no decoder each, and a task for every thread would only multiply the read-ahead.
   const size_t wanted_open =
       std::ranges::all_of(tasks, &Task::has_whole_inputs) ? run.threads() : (run.threads() + 1) / 2;
   // The tasks that are open at once divide the threads. With one each, they need none to decode ahead.
   const auto threads_each =
-      static_cast<unsigned>(run.threads() / std::clamp<size_t>(tasks.size(), 1, most_open_tasks(run)));
+      static_cast<unsigned>(run.threads() / std::clamp<size_t>(tasks.size(), 1, most_open));
   run_schedule(run.io(), {
                              .tasks = tasks.size(),
-                             .most_open_tasks = std::min(wanted_open, most_open_tasks(run)),
+                             .most_open_tasks = std::min(wanted_open, most_open),
                              .most_blocks = most_blocks(run),
                              .start =
                                  [&](size_t task, const std::stop_token& token) {

@@ -57,15 +57,16 @@ std::optional<TableSchema> Table::read_schema(const io::Entry& part) const {
   };
   // Quoting that was found in tonight's files is no evidence about the part.
   const simd::Dialect expected = states_quoting() ? dialect_ : simd::Dialect{dialect_.delimiter, '"'};
-  const Expectation expectation{&expected, schema().writes_header ? 0 : width(), is_known};
+  const bool writes_header = schema().writes_header;
+  const Expectation expectation{&expected, writes_header ? 0 : width(), is_known};
   const Opening opening = read_opening(cursor, part.path, format, expectation, run_.scan());
   if (!opening.has_text) return std::nullopt;
 
   // Where its own rows do not tell, it is taken to have a header if this job writes one.
   const bool has_names =
       is_known(opening.names) ||
-      (schema().writes_header ? opening.evidence != Evidence::data && format.kind == Format::Kind::csv
-                              : opening.evidence == Evidence::header && !job.format.header && !has_header());
+      (writes_header ? opening.evidence != Evidence::data && format.kind == Format::Kind::csv
+                     : opening.evidence == Evidence::header && !job.format.header && !has_header());
   TableSchema earlier{*format.kind, opening.dialect, opening.crlf,
                       opening.bom,  has_names,       has_names ? opening.width : opening.row_width};
   earlier.dialect.cr_ends_records = false;

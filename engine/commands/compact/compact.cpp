@@ -76,7 +76,7 @@ std::vector<io::Entry> list_sources(Run& run, const SourceTree& tree, std::optio
 // The first file sets a table's columns, and older rows should stay ahead of newer ones.
 void put_parts_first(const Job& job, std::vector<io::Entry>& files) {
   std::stable_partition(files.begin(), files.end(), [&](const io::Entry& file) {
-    return part_names_like(file.path, job.name_template).number_in(io::base_name(file.path)).has_value();
+    return is_named_as_part(file.path, job.name_template);
   });
 }
 

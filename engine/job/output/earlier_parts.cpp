@@ -92,7 +92,6 @@ std::optional<EarlierParts> find_earlier_parts(Run& run, const Table& table, con
   for (const auto& [likeness, part] : parts) {
     std::optional<TableSchema> form = table.read_schema(part);
     if (!form) continue;
-    if (!quotes_alike(form->dialect, table.dialect())) adopt_quoting_if_shown(table, parts, *form);
     EarlierParts earlier{std::move(*form), part.path};
     if (likeness != Likeness::same_template) earlier.extension = take_name_apart(part.path).extension;
     const std::string path = io::join_path(folder, stored_schema_name);
@@ -103,6 +102,8 @@ std::optional<EarlierParts> find_earlier_parts(Run& run, const Table& table, con
                          .table;
       earlier.form.is_utf8 = is_utf8;
       earlier.has_stored_schema = true;
+    } else if (!quotes_alike(earlier.form.dialect, table.dialect())) {
+      adopt_quoting_if_shown(table, parts, earlier.form);
     }
     return earlier;
   }

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "io/codec.h"
+#include "io/text.h"
 #include "table/folder_columns.h"
 #include "table/inputs/inputs.h"
 
@@ -38,5 +39,9 @@ class PartNames {
 
 // The names that the parts of a folder's table would have, if this file were one of them.
 PartNames part_names_like(std::string_view path, std::string_view pattern);
+
+inline bool is_named_as_part(std::string_view path, std::string_view pattern) {
+  return part_names_like(path, pattern).number_in(io::base_name(path)).has_value();
+}
 
 }  // namespace cleave::engine

@@ -128,8 +128,7 @@ class LeftoverMatcher {
 
   // A part starts with the very bytes of its first source.
   bool may_be_part(const io::Entry& file) const {
-    return tree_.is_in_place() &&
-           part_names_like(file.path, run_.job().name_template).number_in(io::base_name(file.path));
+    return tree_.is_in_place() && is_named_as_part(file.path, run_.job().name_template);
   }
 
   const io::Entry* named(std::string_view name) const {

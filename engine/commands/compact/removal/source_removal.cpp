@@ -112,9 +112,7 @@ void SourceRemoval::choose(std::vector<io::Entry>& files) {
   resume_leftovers(files);
   drop_hard_links(files);
   if (!tree_.is_in_place()) return;
-  for (io::Entry& file : files)
-    file.is_earlier_part =
-        part_names_like(file.path, run_.job().name_template).number_in(io::base_name(file.path)).has_value();
+  for (io::Entry& file : files) file.is_earlier_part = is_named_as_part(file.path, run_.job().name_template);
 }
 
 void SourceRemoval::resume_leftovers(std::vector<io::Entry>& files) {

@@ -34,16 +34,19 @@ bool has_text_after_quote(std::string_view cell, const simd::Dialect& dialect) {
   return dialect.quote && trimmed(cell).starts_with(*dialect.quote) && !is_quoted(cell, dialect);
 }
 
+bool has_wrong_sign(const Sample& sample) {
+  return std::min(sample.summary.text_after_multiline_field, sample.summary.text_after_backslash_quote) !=
+         simd::nowhere;
+}
+
 bool fits(const Sample& sample, std::string_view text, bool whole) {
   const std::vector<const Row*> rows = table_rows(sample);
   const auto is_even = [&](const Row* row) { return row->cells.size() == rows[0]->cells.size(); };
-  const bool ends_in_escape = sample.dialect.escape && !sample.dialect.escapes_only_in_quotes &&
+  const bool ends_in_escape = escapes_everywhere(sample.dialect) &&
                               sample.summary.records == sample.rows.size() && !rows.empty() &&
                               !io::trimmed({sample.rows.back().record.end(), text.end()}).empty();
   return !rows.empty() && std::ranges::all_of(rows, is_even) &&
-         !(whole && (sample.ends_in_quotes || ends_in_escape)) &&
-         std::min(sample.summary.text_after_multiline_field, sample.summary.text_after_backslash_quote) ==
-             simd::nowhere;
+         !(whole && (sample.ends_in_quotes || ends_in_escape)) && !has_wrong_sign(sample);
 }
 
 // Stricter than `fits`, since it is to overrule the default.
@@ -140,9 +143,7 @@ Sample choose_quoting(std::string_view text, bool whole, const Format& format, c
     if (!found) found = std::move(sample);
   }
   if (found) return std::move(*found);
-  const bool has_sign = std::min(first.summary.text_after_multiline_field,
-                                 first.summary.text_after_backslash_quote) != simd::nowhere;
-  if (!format.quote && !has_sign) refuse_undoubled_quotes(first, path);
+  if (!format.quote && !has_wrong_sign(first)) refuse_undoubled_quotes(first, path);
   return first;
 }
 
@@ -151,7 +152,7 @@ bool is_plainly_quoted_as(std::string_view text, const simd::Dialect& dialect) {
   const auto ends_cell = [&](char byte) {
     return byte == '\n' || byte == '\r' || delimiter.find(byte) != npos;
   };
-  if (dialect.quote != '"' || (dialect.escape && !dialect.escapes_only_in_quotes)) return false;
+  if (dialect.quote != '"' || escapes_everywhere(dialect)) return false;
   for (size_t at = 0; (at = text.find('\'', at + 1)) != npos;) {
     if (ends_cell(text[at - 1])) return false;
   }
